@@ -47,11 +47,11 @@ UPDATE w SET flink_bcp_state = flink_bcp_state + 10
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (2) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v] AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id] AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS x
   WHERE x.flink_bcp_state IN (2) AND b.[id] = x.[id])) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (2)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (2)) AND w.[v] IS NOT NULL;
 
 SELECT flink_bcp_state, COUNT_BIG(*)
   FROM [#flink_bcp_1]
@@ -61,9 +61,9 @@ UPDATE w SET flink_bcp_state = flink_bcp_state + 10
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id]) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
 
 SELECT flink_bcp_state, COUNT_BIG(*)
   FROM [#flink_bcp_1]
@@ -77,17 +77,17 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id]) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
 
 INSERT INTO [#flink_bcp_2] SELECT l.flink_bcp_row, l.flink_bcp_needs
   FROM (SELECT w.flink_bcp_row, MIN(p.flink_bcp_row) AS flink_bcp_needs
   FROM [#flink_bcp_1] AS w
-  JOIN [#flink_bcp_1] AS p ON p.[id] = w.[v]
+  JOIN [#flink_bcp_1] AS p ON w.[v] = p.[id]
   WHERE w.flink_bcp_state IN (4) AND p.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
+  WHERE w.[v] = b.[id]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
   GROUP BY w.flink_bcp_row HAVING COUNT(*) = 1) AS l
   WHERE NOT EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS k
@@ -117,9 +117,9 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id]) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
 
 UPDATE w SET flink_bcp_state = flink_bcp_state + 10
   FROM [#flink_bcp_1] AS w
@@ -171,11 +171,11 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (2) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v] AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id] AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS x
   WHERE x.flink_bcp_state IN (2) AND b.[id] = x.[id])) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (2)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (2)) AND w.[v] IS NOT NULL;
 
 UPDATE w SET flink_bcp_state = flink_bcp_state + 10
   FROM [#flink_bcp_1] AS w
@@ -201,17 +201,17 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id]) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
 
 INSERT INTO [#flink_bcp_2] SELECT l.flink_bcp_row, l.flink_bcp_needs
   FROM (SELECT w.flink_bcp_row, MIN(p.flink_bcp_row) AS flink_bcp_needs
   FROM [#flink_bcp_1] AS w
-  JOIN [#flink_bcp_1] AS p ON p.[id] = w.[v]
+  JOIN [#flink_bcp_1] AS p ON w.[v] = p.[id]
   WHERE w.flink_bcp_state IN (4) AND p.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
+  WHERE w.[v] = b.[id]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
   GROUP BY w.flink_bcp_row HAVING COUNT(*) = 1) AS l
   WHERE NOT EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS k
@@ -281,17 +281,17 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id]) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
 
 INSERT INTO [#flink_bcp_2] SELECT l.flink_bcp_row, l.flink_bcp_needs
   FROM (SELECT w.flink_bcp_row, MIN(p.flink_bcp_row) AS flink_bcp_needs
   FROM [#flink_bcp_1] AS w
-  JOIN [#flink_bcp_1] AS p ON p.[id] = w.[v]
+  JOIN [#flink_bcp_1] AS p ON w.[v] = p.[id]
   WHERE w.flink_bcp_state IN (4) AND p.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
+  WHERE w.[v] = b.[id]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
   GROUP BY w.flink_bcp_row HAVING COUNT(*) = 1) AS l
   WHERE NOT EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS k
@@ -332,17 +332,17 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id]) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (4)) AND w.[v] IS NOT NULL;
 
 INSERT INTO [#flink_bcp_2] SELECT l.flink_bcp_row, l.flink_bcp_needs
   FROM (SELECT w.flink_bcp_row, MIN(p.flink_bcp_row) AS flink_bcp_needs
   FROM [#flink_bcp_1] AS w
-  JOIN [#flink_bcp_1] AS p ON p.[id] = w.[v]
+  JOIN [#flink_bcp_1] AS p ON w.[v] = p.[id]
   WHERE w.flink_bcp_state IN (4) AND p.flink_bcp_state IN (4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
+  WHERE w.[v] = b.[id]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
   GROUP BY w.flink_bcp_row HAVING COUNT(*) = 1) AS l
   WHERE NOT EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS k
@@ -383,19 +383,19 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (2, 3, 4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v] AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id] AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS x
   WHERE x.flink_bcp_state IN (1, 2, 3) AND b.[id] = x.[id])) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (2, 3, 4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (2, 3, 4)) AND w.[v] IS NOT NULL;
 
 INSERT INTO [#flink_bcp_2] SELECT l.flink_bcp_row, l.flink_bcp_needs
   FROM (SELECT w.flink_bcp_row, MIN(p.flink_bcp_row) AS flink_bcp_needs
   FROM [#flink_bcp_1] AS w
-  JOIN [#flink_bcp_1] AS p ON p.[id] = w.[v]
+  JOIN [#flink_bcp_1] AS p ON w.[v] = p.[id]
   WHERE w.flink_bcp_state IN (2, 3, 4) AND p.flink_bcp_state IN (2, 3, 4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
+  WHERE w.[v] = b.[id]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
   GROUP BY w.flink_bcp_row HAVING COUNT(*) = 1) AS l
   WHERE NOT EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS k
@@ -419,19 +419,19 @@ INSERT INTO [#flink_bcp_2] SELECT w.flink_bcp_row, 0
   FROM [#flink_bcp_1] AS w
   WHERE w.flink_bcp_state IN (2, 3, 4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v] AND NOT EXISTS (SELECT 1
+  WHERE w.[v] = b.[id] AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS x
   WHERE x.flink_bcp_state IN (1, 2, 3) AND b.[id] = x.[id])) AND NOT EXISTS (SELECT 1
   FROM [#flink_bcp_1] AS b
-  WHERE b.[id] = w.[v] AND b.flink_bcp_state IN (2, 3, 4)) AND w.[v] IS NOT NULL;
+  WHERE w.[v] = b.[id] AND b.flink_bcp_state IN (2, 3, 4)) AND w.[v] IS NOT NULL;
 
 INSERT INTO [#flink_bcp_2] SELECT l.flink_bcp_row, l.flink_bcp_needs
   FROM (SELECT w.flink_bcp_row, MIN(p.flink_bcp_row) AS flink_bcp_needs
   FROM [#flink_bcp_1] AS w
-  JOIN [#flink_bcp_1] AS p ON p.[id] = w.[v]
+  JOIN [#flink_bcp_1] AS p ON w.[v] = p.[id]
   WHERE w.flink_bcp_state IN (2, 3, 4) AND p.flink_bcp_state IN (2, 3, 4) AND NOT EXISTS (SELECT 1
   FROM [dbo].[t] AS b
-  WHERE b.[id] = w.[v]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
+  WHERE w.[v] = b.[id]) AND 1 = 1 AND p.flink_bcp_row <> w.flink_bcp_row
   GROUP BY w.flink_bcp_row HAVING COUNT(*) = 1) AS l
   WHERE NOT EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS k

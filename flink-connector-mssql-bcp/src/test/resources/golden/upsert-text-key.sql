@@ -64,7 +64,7 @@ FROM [#flink_bcp_2]) AS w
 
 CREATE TABLE [#flink_bcp_4] ([id] varchar(9) COLLATE SQL_Latin1_General_CP1_CI_AS NOT NULL);
 
-INSERT INTO [#flink_bcp_4] SELECT t.[id]
+INSERT INTO [#flink_bcp_4] WITH (TABLOCK) ([id]) SELECT t.[id]
   FROM [dbo].[t] AS t
   WHERE EXISTS (SELECT 1
   FROM [#flink_bcp_2] AS w

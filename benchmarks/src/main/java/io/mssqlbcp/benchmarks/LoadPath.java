@@ -95,12 +95,13 @@ final class LoadPath implements AutoCloseable {
         Twins twins = Twins.of(layout);
         new Ddl(session).drop(insert.table());
         new Ddl(session).createHeap(insert.table(), twins.tableColumns(layout));
-        BulkSender.Destination heap =
-                chunks ->
-                        BulkInsert.intoHeap(insert.table(), chunks.twins().tableColumns(layout))
+        TableName heap = insert.table();
+        BulkSender.Loader<TableName> loader =
+                (table, chunks) ->
+                        BulkInsert.intoHeap(table, chunks.twins().tableColumns(layout))
                                 .run(session, chunks, chunks::count);
-        try (BulkSender sender =
-                new BulkSender("sender", MssqlOptions.BUFFER_MAX_ROWS.defaultValue())) {
+        try (BulkSender<TableName> sender =
+                new BulkSender<>("sender", MssqlOptions.BUFFER_MAX_ROWS.defaultValue(), loader)) {
             buffer = sender.send(buffer, heap).orElseGet(() -> newBuffer(twins));
             for (; n < rows; n++) {
                 buffer.add(Shape.at(pool, n));

@@ -55,7 +55,7 @@ class SessionTest {
         ConnectionFactory connector = new ConnectionFactory(new Options(db.options()));
         try (Session session = Session.transactional(connector)) {
             Ledger ledger = new Ledger(session, new StagingSchema(db.staging()));
-            ledger.ensureExists(connector);
+            ledger.ensureExists();
             Ledger.Report report = new Ledger.Report(1, 0, new Ledger.Effects(1, 0, 0, 0), "j", 1);
             List<BatchedUpdate> claims = new ArrayList<>();
             List<BatchedUpdate> confirmations = new ArrayList<>();

@@ -5,7 +5,7 @@ import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.SyncTopology;
 import io.mssqlbcp.flink.sink.input.ChangeInput;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
-import io.mssqlbcp.flink.sink.plan.SyncPlanner;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import java.time.ZoneOffset;
 import java.util.Map;
 import org.apache.flink.configuration.ConfigOption;
@@ -38,7 +38,7 @@ public final class MssqlDatabaseSink {
 
     private MssqlDatabaseSink(Options options) {
         this.options = options;
-        this.settings = SyncPlanner.settings(options);
+        this.settings = SyncPlan.settingsOf(options);
     }
 
     /** A builder that needs at least a URL. */

@@ -9,7 +9,8 @@ import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.table.CatalogDefaults;
 import io.mssqlbcp.flink.temp.TempTableSink;
 import io.mssqlbcp.flink.temp.TempTables;
-import java.util.HashMap;
+import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
@@ -80,7 +81,12 @@ public final class MssqlSink {
         return TempTableSink.attach(
                 stream,
                 adapter,
-                SinkRequest.of(settings, adapter),
+                SinkRequest.of(
+                        settings,
+                        adapter.rowType(),
+                        adapter.declaredType(),
+                        List.of(),
+                        ZoneOffset.UTC),
                 temps,
                 Sessions.fresh(settings.connector()));
     }
@@ -153,11 +159,11 @@ public final class MssqlSink {
             if (catalog == null) {
                 return new MssqlSink(SinkSettings.of(given), null);
             }
-            Map<String, String> own = new HashMap<>(given.toMap());
-            own.remove(MssqlOptions.TABLE_NAME.key());
             Options merged =
                     new CatalogDefaults(catalog.options())
-                            .forTable(given.get(MssqlOptions.TABLE_NAME), own);
+                            .forTable(
+                                    given.get(MssqlOptions.TABLE_NAME),
+                                    given.without(List.of(MssqlOptions.TABLE_NAME)).toMap());
             return new MssqlSink(SinkSettings.of(merged), catalog.tempTables());
         }
     }

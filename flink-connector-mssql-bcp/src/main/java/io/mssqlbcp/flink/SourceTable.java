@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink;
 
+import io.mssqlbcp.flink.common.RowTypes;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
@@ -61,10 +62,7 @@ public final class SourceTable implements Serializable {
     public static SourceTable untyped(List<String> name, List<String> fields, List<String> key) {
         return new SourceTable(
                 name,
-                new RowType(
-                        fields.stream()
-                                .map(field -> new RowType.RowField(field, VarCharType.STRING_TYPE))
-                                .toList()),
+                RowTypes.of(fields, field -> field, field -> VarCharType.STRING_TYPE),
                 null,
                 key);
     }

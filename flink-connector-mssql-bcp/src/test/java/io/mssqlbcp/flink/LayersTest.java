@@ -29,7 +29,8 @@ class LayersTest {
                     "bcp",
                     "types",
                     "options",
-                    "internals");
+                    "internals",
+                    "common");
 
     private static final List<String> SINK_TOP_DOWN =
             Stream.of(

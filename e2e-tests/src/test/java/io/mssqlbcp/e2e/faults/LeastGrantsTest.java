@@ -3,12 +3,8 @@ package io.mssqlbcp.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.staging.FailedLoads;
-import io.mssqlbcp.flink.staging.FileHistory;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.Marks;
-import io.mssqlbcp.flink.staging.OldSpellings;
-import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.OwnTable;
+import io.mssqlbcp.flink.types.Dialect;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.UUID;
@@ -38,14 +34,29 @@ class LeastGrantsTest extends StreamTestBase {
     void manualHasTheTablesAsTheConnectorMakesThem() throws Exception {
         assertThat(script("Tables made by a DBA"))
                 .contains(
-                        Ledger.definition(new TableName("flink_bcp", Ledger.TABLE)),
-                        RejectedRows.definition(new TableName("flink_bcp", RejectedRows.TABLE)),
-                        RejectedRows.index(new TableName("flink_bcp", RejectedRows.TABLE)),
-                        FailedLoads.definition(new TableName("flink_bcp", FailedLoads.TABLE)),
-                        Marks.definition(new TableName("flink_bcp", Marks.TABLE)),
-                        Marks.rowLocks(new TableName("flink_bcp", Marks.TABLE)),
-                        OldSpellings.definition(new TableName("flink_bcp", OldSpellings.TABLE)),
-                        FileHistory.definition(new TableName("flink_bcp", FileHistory.TABLE)));
+                        OwnTable.LEDGER.definition(
+                                new TableName("flink_bcp", OwnTable.LEDGER.tableName())),
+                        OwnTable.REJECTED_ROWS.definition(
+                                new TableName("flink_bcp", OwnTable.REJECTED_ROWS.tableName())),
+                        OwnTable.REJECTED_ROWS
+                                .afterDefinition(
+                                        new TableName(
+                                                "flink_bcp", OwnTable.REJECTED_ROWS.tableName()),
+                                        Dialect.SQL_SERVER)
+                                .orElseThrow(),
+                        OwnTable.FAILED_LOADS.definition(
+                                new TableName("flink_bcp", OwnTable.FAILED_LOADS.tableName())),
+                        OwnTable.MARKS.definition(
+                                new TableName("flink_bcp", OwnTable.MARKS.tableName())),
+                        OwnTable.MARKS
+                                .afterDefinition(
+                                        new TableName("flink_bcp", OwnTable.MARKS.tableName()),
+                                        Dialect.SQL_SERVER)
+                                .orElseThrow(),
+                        OwnTable.OLD_SPELLINGS.definition(
+                                new TableName("flink_bcp", OwnTable.OLD_SPELLINGS.tableName())),
+                        OwnTable.FILE_HISTORY.definition(
+                                new TableName("flink_bcp", OwnTable.FILE_HISTORY.tableName())));
     }
 
     private void createLogin(String... headings) throws Exception {

@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mssqlbcp.e2e.JobTestBase;
 import io.mssqlbcp.e2e.SqlSession;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.OldSpellings;
+import io.mssqlbcp.flink.staging.OwnTable;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -185,9 +184,11 @@ class SqlSavepointTest extends JobTestBase {
         List<String> script =
                 new ArrayList<>(
                         List.of(
-                                Ledger.definition(new TableName(SCHEMA, Ledger.TABLE)),
-                                OldSpellings.definition(
-                                        new TableName(SCHEMA, OldSpellings.TABLE))));
+                                OwnTable.LEDGER.definition(
+                                        new TableName(SCHEMA, OwnTable.LEDGER.tableName())),
+                                OwnTable.OLD_SPELLINGS.definition(
+                                        new TableName(
+                                                SCHEMA, OwnTable.OLD_SPELLINGS.tableName()))));
         for (String table : List.of("ledger", "log", "latest")) {
             script.addAll(StoredSavepointTest.inserts(db, SCHEMA + "." + table));
         }

@@ -8,10 +8,9 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.OwnTable;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -157,14 +156,14 @@ class StoredManyTablesTest extends StreamTestBase {
     }
 
     private String definition(TableName name) throws SQLException {
-        if (name.table().equals(Ledger.TABLE)) {
-            return Ledger.definition(name);
-        } else if (name.table().equals(RejectedRows.TABLE)) {
-            return RejectedRows.definition(name);
+        if (name.table().equals(OwnTable.LEDGER.tableName())) {
+            return OwnTable.LEDGER.definition(name);
+        } else if (name.table().equals(OwnTable.REJECTED_ROWS.tableName())) {
+            return OwnTable.REJECTED_ROWS.definition(name);
         }
         try (Session session =
                 Session.autoCommit(new ConnectionFactory(new Options(db.options())))) {
-            TableDescription table = TargetColumns.describe(session, name);
+            TableDescription table = new Describer(session).require(name);
             return "CREATE TABLE %s (%s%s)"
                     .formatted(
                             name,

@@ -6,8 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mssqlbcp.e2e.Database;
 import io.mssqlbcp.e2e.SqlSession;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.OwnTable;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -206,8 +205,8 @@ class StoredSavepointTest extends StreamTestBase {
 
     private String definition(TableName table) {
         return switch (table.table()) {
-            case Ledger.TABLE -> Ledger.definition(table);
-            case RejectedRows.TABLE -> RejectedRows.definition(table);
+            case "ledger" -> OwnTable.LEDGER.definition(table);
+            case "rejected_rows" -> OwnTable.REJECTED_ROWS.definition(table);
             case "t" -> workload.definition(TARGET);
             default -> "CREATE TABLE " + table + " (id bigint NULL, body nvarchar(100) NULL)";
         };

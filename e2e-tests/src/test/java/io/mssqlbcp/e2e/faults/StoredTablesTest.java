@@ -4,10 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mssqlbcp.e2e.SqlSession;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.staging.FailedLoads;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.WaitingRows;
+import io.mssqlbcp.flink.types.Dialect;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -119,8 +118,10 @@ class StoredTablesTest extends StreamTestBase {
                 Files.createDirectories(stored).resolve("_metadata"),
                 StandardCopyOption.REPLACE_EXISTING);
         List<String> script = new ArrayList<>(TARGETS);
-        script.add(Ledger.definition(new TableName(SCHEMA, Ledger.TABLE)));
-        script.add(WaitingRows.definition(new TableName(SCHEMA, WaitingRows.TABLE)));
+        script.add(OwnTable.LEDGER.definition(new TableName(SCHEMA, OwnTable.LEDGER.tableName())));
+        script.add(
+                OwnTable.WAITING_ROWS.definition(
+                        new TableName(SCHEMA, OwnTable.WAITING_ROWS.tableName())));
         for (String heap : db.column("SELECT table_name FROM " + SCHEMA + ".waiting_rows")) {
             script.add(
                     "CREATE TABLE "
@@ -159,13 +160,17 @@ class StoredTablesTest extends StreamTestBase {
                 "sink.parallelism=1");
         assertFails(() -> load("t", Workload.TYPE, rows, table, OPTIONS[1], "sink.parallelism=1"));
 
-        TableName rejected = new TableName(SCHEMA, RejectedRows.TABLE);
+        TableName rejected = new TableName(SCHEMA, OwnTable.REJECTED_ROWS.tableName());
         script.addAll(
                 List.of(
-                        Ledger.definition(new TableName(SCHEMA, Ledger.TABLE)),
-                        RejectedRows.definition(rejected),
-                        RejectedRows.index(rejected),
-                        FailedLoads.definition(new TableName(SCHEMA, FailedLoads.TABLE))));
+                        OwnTable.LEDGER.definition(
+                                new TableName(SCHEMA, OwnTable.LEDGER.tableName())),
+                        OwnTable.REJECTED_ROWS.definition(rejected),
+                        OwnTable.REJECTED_ROWS
+                                .afterDefinition(rejected, Dialect.SQL_SERVER)
+                                .orElseThrow(),
+                        OwnTable.FAILED_LOADS.definition(
+                                new TableName(SCHEMA, OwnTable.FAILED_LOADS.tableName()))));
         store(REJECTED, script);
     }
 

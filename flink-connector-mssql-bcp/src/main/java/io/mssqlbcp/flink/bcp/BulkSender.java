@@ -15,17 +15,17 @@ import org.jspecify.annotations.Nullable;
  * Encodes and sends one buffer on its own thread while the caller fills another. One bulk statement
  * runs on across buffers, so the server's batch size does not depend on theirs.
  */
-public final class BulkSender implements AutoCloseable {
+public final class BulkSender<D> implements AutoCloseable {
     /** A statement holds locks and the log, so it does not wait longer than this for more rows. */
     private static final long MAX_IDLE_MILLIS = 5_000;
 
     /**
-     * Where rows go. Buffers share a statement if theirs are equal. It is called on the sender's
-     * thread.
+     * It is called on the sender's thread. Buffers share a statement if their destinations are
+     * equal.
      */
-    public interface Destination {
+    public interface Loader<D> {
         /** Runs one bulk statement with all of {@code rows}. */
-        void load(Rows rows) throws SQLException, InterruptedException;
+        void load(D destination, Rows rows) throws SQLException, InterruptedException;
     }
 
     /** The encoded rows of one statement. */
@@ -40,7 +40,9 @@ public final class BulkSender implements AutoCloseable {
         void keepShort();
     }
 
-    private record Parcel(RowBuffer rows, Destination destination) {}
+    private record Parcel<D>(RowBuffer rows, D destination) {}
+
+    private final Loader<D> loader;
 
     private final long maxStatementRows;
 
@@ -49,13 +51,14 @@ public final class BulkSender implements AutoCloseable {
     private final Thread thread;
 
     // Guarded by the lock.
-    private @Nullable Parcel sending;
+    private @Nullable Parcel<D> sending;
     private @Nullable RowBuffer spare;
     private @Nullable Throwable failure;
     private boolean inStatement;
     private boolean flushing;
 
-    public BulkSender(String name, long maxStatementRows) {
+    public BulkSender(String name, long maxStatementRows, Loader<D> loader) {
+        this.loader = loader;
         this.maxStatementRows = maxStatementRows;
 
         this.thread = new Thread(this::run, name);
@@ -66,13 +69,13 @@ public final class BulkSender implements AutoCloseable {
     /**
      * Hands over a buffer that has rows, once the one before is sent, and returns that one, empty.
      */
-    public Optional<RowBuffer> send(RowBuffer full, Destination destination)
+    public Optional<RowBuffer> send(RowBuffer full, D destination)
             throws ExecutionException, InterruptedException {
         synchronized (lock) {
             await(() -> sending == null);
             Optional<RowBuffer> empty = Optional.ofNullable(spare);
             spare = null;
-            sending = new Parcel(full, destination);
+            sending = new Parcel<>(full, destination);
             lock.notifyAll();
             return empty;
         }
@@ -100,7 +103,7 @@ public final class BulkSender implements AutoCloseable {
     private void run() {
         try {
             while (true) {
-                Parcel first;
+                Parcel<D> first;
                 synchronized (lock) {
                     inStatement = false;
                     lock.notifyAll();
@@ -110,7 +113,7 @@ public final class BulkSender implements AutoCloseable {
                     first = sending;
                     inStatement = true;
                 }
-                first.destination().load(new StatementRows(first));
+                loader.load(first.destination(), new StatementRows(first));
             }
         } catch (Throwable e) {
             synchronized (lock) {
@@ -127,12 +130,12 @@ public final class BulkSender implements AutoCloseable {
     }
 
     private final class StatementRows implements Rows {
-        private final Parcel first;
-        private @Nullable Parcel current;
+        private final Parcel<D> first;
+        private @Nullable Parcel<D> current;
         private long count;
         private boolean keepShort;
 
-        StatementRows(Parcel first) {
+        StatementRows(Parcel<D> first) {
             this.first = first;
             this.current = first;
         }
@@ -153,7 +156,7 @@ public final class BulkSender implements AutoCloseable {
                     && current.rows().twins().equals(twins());
         }
 
-        private @Nullable Parcel awaitNextBuffer() {
+        private @Nullable Parcel<D> awaitNextBuffer() {
             long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(MAX_IDLE_MILLIS);
             synchronized (lock) {
                 try {

@@ -18,10 +18,10 @@ public record Layout(List<SqlColumn> values, List<Integer> key, boolean ordered)
         implements Serializable {
     /** Rises with each change that a writer takes in. For a file's row it tells file and line. */
     public static final SqlColumn ORDER =
-            new SqlColumn("flink_bcp_order", SqlType.of(SqlType.Kind.BIGINT), true);
+            SqlColumn.of("flink_bcp_order", SqlType.Kind.BIGINT, true);
 
     public static final SqlColumn DELETED =
-            new SqlColumn("flink_bcp_deleted", SqlType.of(SqlType.Kind.BIT), true);
+            SqlColumn.of("flink_bcp_deleted", SqlType.Kind.BIT, true);
 
     /** A work table has three columns of its own, and a table at most 1,024. */
     public static final int MAX_TRACKED_VALUES = 1021;
@@ -46,6 +46,14 @@ public record Layout(List<SqlColumn> values, List<Integer> key, boolean ordered)
 
     public List<SqlColumn> keyColumns() {
         return key.stream().map(values::get).toList();
+    }
+
+    public List<String> names() {
+        return SqlColumn.names(values);
+    }
+
+    public List<String> keyNames() {
+        return SqlColumn.names(keyColumns());
     }
 
     public boolean hasTextKey() {

@@ -1,16 +1,17 @@
 package io.mssqlbcp.flink.bcp;
 
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.types.Dialect;
+import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.BigIntType;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
 
@@ -20,17 +21,16 @@ public final class OwnRows {
 
     public static RowFormat format(Layout layout) {
         RowType rowType =
-                RowType.of(
-                        layout.values().stream()
-                                .map(
-                                        column ->
-                                                column.type().kind() == SqlType.Kind.BIGINT
-                                                        ? new BigIntType()
-                                                        : VarCharType.STRING_TYPE)
-                                .toArray(LogicalType[]::new));
+                RowTypes.of(
+                        layout.values(),
+                        SqlColumn::name,
+                        column ->
+                                column.type().kind() == SqlType.Kind.BIGINT
+                                        ? new BigIntType()
+                                        : VarCharType.STRING_TYPE);
         return new RowFormat(
                 rowType,
-                IntStream.range(0, rowType.getFieldCount()).boxed().toList(),
+                Lists.indexes(rowType.getFieldCount()),
                 layout,
                 ZoneOffset.UTC,
                 Dialect.SQL_SERVER);

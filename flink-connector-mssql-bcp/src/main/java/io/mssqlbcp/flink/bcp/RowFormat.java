@@ -80,11 +80,7 @@ public record RowFormat(
         if (value instanceof byte[] bytes && bytes.length > shownLength) {
             value = Arrays.copyOf(bytes, shownLength);
         }
-        String text = JsonText.plain(value, type);
-        text = text.length() > shownLength ? text.substring(0, shownLength) + "..." : text;
-        // Escaped, so that a value cannot pass for a line of the log.
-        return value instanceof StringData
-                ? JsonText.json(StringData.fromString(text), type)
-                : text;
+        String text = JsonText.abbreviated(JsonText.plain(value, type), shownLength);
+        return value instanceof StringData ? JsonText.quoted(text) : text;
     }
 }

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.connection;
 
+import io.mssqlbcp.flink.common.Lists;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -22,7 +23,7 @@ public final class BatchedQuery<T> {
 
     public static void runTogether(Session session, List<BatchedQuery<?>> queries)
             throws SQLException {
-        for (List<BatchedQuery<?>> some : Chunks.of(queries, BatchedUpdate.MAX_TOGETHER)) {
+        for (List<BatchedQuery<?>> some : Lists.chunks(queries, BatchedUpdate.MAX_TOGETHER)) {
             run(session, some);
         }
     }

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.connection;
 
+import io.mssqlbcp.flink.common.Lists;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -19,7 +20,7 @@ public final class BatchedUpdate {
     /** Returns whether each has changed one row. */
     public static boolean runTogether(Session session, List<BatchedUpdate> updates)
             throws SQLException {
-        for (List<BatchedUpdate> some : Chunks.of(updates, MAX_TOGETHER)) {
+        for (List<BatchedUpdate> some : Lists.chunks(updates, MAX_TOGETHER)) {
             List<Long> counts =
                     session.changeEach(
                             some.stream().map(update -> update.sql).toList(),

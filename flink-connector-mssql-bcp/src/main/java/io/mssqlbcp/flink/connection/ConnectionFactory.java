@@ -19,7 +19,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -97,9 +96,7 @@ public final class ConnectionFactory implements Serializable {
     }
 
     private ConnectionFactory with(Map<String, String> changes) {
-        Map<String, String> values = new HashMap<>(options.toMap());
-        values.putAll(changes);
-        return new ConnectionFactory(new Options(values));
+        return new ConnectionFactory(options.with(changes));
     }
 
     Duration statementTimeout() {
@@ -145,7 +142,7 @@ public final class ConnectionFactory implements Serializable {
             return (SQLServerConnection)
                     requireNonNull(BundledDriver.INSTANCE.connect(urlWithDefaults(), given));
         } catch (SQLException e) {
-            throw ServerErrors.cannotConnect(address(), e);
+            throw ServerErrors.classify(ServerErrors.cannotConnect(address(), e));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.connection;
 
+import io.mssqlbcp.flink.connection.DatabaseException.Kind;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -14,11 +15,11 @@ public record Retries(Duration timeout) implements Serializable {
     /**
      * A transient error whose work has used up the time by itself. A restart may still get past it.
      */
-    public static final class OutOfTime extends SQLException {
+    public static final class OutOfTime extends TransientException {
         private static final long serialVersionUID = 1L;
 
         public OutOfTime(SQLException last) {
-            super(last.getMessage(), last.getSQLState(), last.getErrorCode(), last);
+            super(last, Kind.LOCK_TIMEOUT);
         }
     }
 
@@ -29,7 +30,7 @@ public record Retries(Duration timeout) implements Serializable {
 
     /** Has the last word on whether to try again. */
     public interface Verdict {
-        boolean retry(SQLException e, boolean transientError);
+        boolean retry(DatabaseException e, boolean transientError);
     }
 
     public <T> T run(Session session, Work<T> work) throws SQLException, InterruptedException {
@@ -42,7 +43,7 @@ public record Retries(Duration timeout) implements Serializable {
             return run(session, work, verdict);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new SQLException("The statement was interrupted.", e);
+            throw new PermanentException("The statement was interrupted.", e);
         }
     }
 
@@ -58,13 +59,14 @@ public record Retries(Duration timeout) implements Serializable {
                     session.disconnect();
                     throw new InterruptedException();
                 }
+                DatabaseException error = ServerErrors.classify(e);
                 boolean lostConnection = session.isConnected() && !session.reset();
-                if (!verdict.retry(e, lostConnection || ServerErrors.isTransient(e))
+                if (!verdict.retry(error, lostConnection || error instanceof TransientException)
                         || e instanceof OutOfTime
                         || !backoff.hasTimeLeft()) {
-                    throw lostConnection ? ServerErrors.connectionLost(e) : e;
+                    throw lostConnection ? new TransientException(e, Kind.NO_CONNECTION) : e;
                 }
-                if (ServerErrors.needsNewConnection(e)) {
+                if (error.is(Kind.UNAVAILABLE)) {
                     session.disconnect();
                 }
                 LOG.warn("Trying again after: {}", ServerErrors.text(e));

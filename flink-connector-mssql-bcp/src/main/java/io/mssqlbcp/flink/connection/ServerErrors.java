@@ -1,11 +1,12 @@
 package io.mssqlbcp.flink.connection;
 
+import io.mssqlbcp.flink.connection.DatabaseException.Kind;
 import java.sql.SQLException;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
-import org.jspecify.annotations.Nullable;
 
 /** What the server's error numbers mean to the connector. */
 public final class ServerErrors {
@@ -19,7 +20,7 @@ public final class ServerErrors {
     private static final int RENAME_FAILED = 15248;
     public static final int LOCK_TIMEOUT = 1222;
     private static final String CONNECTION_STATE_CLASS = "08";
-    private static final String CONFLICT_STATE = "40001";
+
     private static final Pattern CONSTRAINT_KIND =
             Pattern.compile("(?i)(CHECK)|FOREIGN KEY|REFERENCE");
 
@@ -27,37 +28,15 @@ public final class ServerErrors {
     private static final Set<Integer> LOGIN_BARRED = Set.of(18470, 18486, 18487, 18488);
 
     /**
-     * Lock limit, deadlock, lock time-out; a snapshot conflict; DDL during a snapshot or a bulk
-     * load; a lack of memory, and waits for it; a transaction that a replica ends to catch up; the
-     * conflicts and quotas of in-memory tables; a scan without locks that lost its place; a
-     * temporal row that a later transaction has changed; a log or a file that is full.
+     * Lock limit, deadlock; a snapshot conflict; DDL during a snapshot or a bulk load; a lack of
+     * memory, and waits for it; a transaction that a replica ends to catch up; the conflicts and
+     * quotas of in-memory tables; a scan without locks that lost its place; a temporal row that a
+     * later transaction has changed; a log or a file that is full.
      */
     private static final Set<Integer> CONTENTION =
             Set.of(
-                    1204,
-                    1205,
-                    LOCK_TIMEOUT,
-                    3960,
-                    3961,
-                    4891,
-                    701,
-                    802,
-                    8645,
-                    8651,
-                    3947,
-                    3948,
-                    41301,
-                    41302,
-                    41305,
-                    41325,
-                    41823,
-                    41839,
-                    41840,
-                    601,
-                    13535,
-                    9002,
-                    1101,
-                    1105);
+                    1204, 1205, 3960, 3961, 4891, 701, 802, 8645, 8651, 3947, 3948, 41301, 41302,
+                    41305, 41325, 41823, 41839, 41840, 601, 13535, 9002, 1101, 1105);
 
     /**
      * A database in transition, or read-only since a failover; and Azure SQL's failovers and
@@ -72,30 +51,13 @@ public final class ServerErrors {
     private static final Set<Integer> DUPLICATE_KEY = Set.of(2601, 2627);
 
     /**
-     * NULL, constraint, rule, view check option; truncation, overflow, a division by zero or a bad
-     * length in a check or a computed column; the size of an index key or a row; a block predicate.
+     * NULL, rule, view check option; truncation, overflow, a division by zero or a bad length in a
+     * check or a computed column; the size of an index key or a row; a block predicate.
      */
     private static final Set<Integer> BAD_ROW =
             Set.of(
-                    515,
-                    CONSTRAINT_CONFLICT,
-                    513,
-                    550,
-                    2628,
-                    8152,
-                    OVERFLOW,
-                    220,
-                    232,
-                    242,
-                    517,
-                    535,
-                    537,
-                    8134,
-                    1946,
-                    511,
-                    576,
-                    611,
-                    33504);
+                    515, 513, 550, 2628, 8152, OVERFLOW, 220, 232, 242, 517, 535, 537, 8134, 1946,
+                    511, 576, 611, 33504);
 
     private static final Set<Integer> DENIED = Set.of(229, 230, 262, 2760, 15247);
 
@@ -143,10 +105,10 @@ public final class ServerErrors {
         };
     }
 
-    /** Marks an error after which the connection was gone, whatever the driver called it. */
-    static SQLException connectionLost(SQLException e) {
-        return new SQLException(
-                e.getMessage(), CONNECTION_STATE_CLASS + "S01", e.getErrorCode(), e);
+    /** The error for a statement whose client has been interrupted. The thread stays marked so. */
+    public static TableException interrupted() {
+        Thread.currentThread().interrupt();
+        return new TableException("The statement was interrupted.");
     }
 
     /** The error for a statement that is refused. It has no cause, so clients show its message. */
@@ -157,85 +119,61 @@ public final class ServerErrors {
     }
 
     /**
-     * Babelfish's {@code sys.columns} reads all tables, and fails if one of them loses a column.
+     * Only errors in the rows of a {@linkplain Session#stream streamed} result reach callers
+     * without this.
      */
-    public static boolean isColumnGone(SQLException e) {
-        return String.valueOf(e.getMessage())
-                .matches("(?s).*column \".*\" of relation \".*\" does not exist");
-    }
-
-    /** Marks an error as one that {@link #isTransient}. */
-    public static SQLException passing(String reason, @Nullable SQLException e) {
-        return new SQLException(reason, CONFLICT_STATE, e);
-    }
-
-    public static boolean isMissingObject(SQLException e) {
+    public static DatabaseException classify(SQLException e) {
+        if (e instanceof DatabaseException known) {
+            return known;
+        }
+        int number = e.getErrorCode();
+        String message = String.valueOf(e.getMessage());
         // Babelfish has no number of its own for it.
-        return e.getErrorCode() == INVALID_OBJECT
-                || String.valueOf(e.getMessage()).endsWith("does not exist");
+        if (number == LOCK_TIMEOUT || message.equals("canceling statement due to lock timeout")) {
+            return new TransientException(e, Kind.LOCK_TIMEOUT);
+        } else if (UNAVAILABLE.contains(number)) {
+            return new TransientException(e, Kind.UNAVAILABLE);
+        } else if (CONTENTION.contains(number) || "40001".equals(e.getSQLState())) {
+            return new TransientException(e, Kind.CONTENTION);
+        }
+        return String.valueOf(e.getSQLState()).startsWith(CONNECTION_STATE_CLASS)
+                ? new TransientException(e, Kind.NO_CONNECTION)
+                : new PermanentException(e, permanentKind(number, message));
     }
 
-    /** Whether the same work may succeed on another try. */
-    public static boolean isTransient(SQLException e) {
-        return isContention(e)
-                || needsNewConnection(e)
-                || (e.getSQLState() != null && e.getSQLState().startsWith(CONNECTION_STATE_CLASS));
+    private static Kind permanentKind(int number, String message) {
+        if (DUPLICATE_KEY.contains(number)) {
+            return Kind.DUPLICATE_KEY;
+        } else if (number == CONSTRAINT_CONFLICT) {
+            return constraintKind(message);
+        } else if (BAD_ROW.contains(number)) {
+            // An identity that is used up is no row's fault. The keyword is in its message in any
+            // language.
+            return number == OVERFLOW && message.contains("IDENTITY") ? Kind.OTHER : Kind.BAD_VALUE;
+        } else if (DENIED.contains(number)) {
+            return Kind.DENIED;
+        } else if (message.matches("(?s).*column \".*\" of relation \".*\" does not exist")) {
+            // Babelfish's sys.columns reads all tables, and fails if one of them loses a column.
+            return Kind.CATALOG_CHANGED;
+        } else if (number == INVALID_OBJECT || message.endsWith("does not exist")) {
+            return Kind.OBJECT_MISSING;
+        }
+        return number == RENAME_FAILED ? Kind.RENAME_FAILED : Kind.OTHER;
     }
 
-    /** Whether other sessions were in the way, as against a server that cannot be reached. */
-    static boolean isContention(SQLException e) {
-        return CONTENTION.contains(e.getErrorCode())
-                || CONFLICT_STATE.equals(e.getSQLState())
-                || isLockTimeout(e);
-    }
-
-    /** {@code sp_rename} reports a lock that it did not get as a name that it did not find. */
-    static boolean mayBeBlocked(SQLException e) {
-        return isLockTimeout(e) || e.getErrorCode() == RENAME_FAILED;
-    }
-
-    private static boolean isLockTimeout(SQLException e) {
-        // Babelfish has no number of its own for it.
-        return e.getErrorCode() == LOCK_TIMEOUT
-                || String.valueOf(e.getMessage()).equals("canceling statement due to lock timeout");
-    }
-
-    /** After a failover, only a new connection reaches the healthy copy of the database. */
-    static boolean needsNewConnection(SQLException e) {
-        return UNAVAILABLE.contains(e.getErrorCode());
-    }
-
-    public static boolean isDuplicateKey(SQLException e) {
-        return DUPLICATE_KEY.contains(e.getErrorCode());
-    }
-
-    /** Whether a row's values are the cause, so that the other rows could still be loaded. */
-    public static boolean refusesRow(SQLException e) {
-        return isDuplicateKey(e) || (BAD_ROW.contains(e.getErrorCode()) && !isIdentityUsedUp(e));
-    }
-
-    /** It has the number of any overflow, but the keyword is in its message in any language. */
-    private static boolean isIdentityUsedUp(SQLException e) {
-        return e.getErrorCode() == OVERFLOW && String.valueOf(e.getMessage()).contains("IDENTITY");
-    }
-
-    /** {@code CHECK} has the same number. In any language, the first keyword tells them apart. */
-    public static boolean isForeignKeyConflict(SQLException e) {
+    /**
+     * {@code CHECK} has the number of a foreign key. In any language, the first keyword tells them
+     * apart.
+     */
+    private static Kind constraintKind(String message) {
         // A table or a column may have such a name. Babelfish quotes the table before the keyword.
-        Matcher kind =
-                CONSTRAINT_KIND.matcher(
-                        String.valueOf(e.getMessage()).replaceAll("\"[^\"]*\"", ""));
-        return e.getErrorCode() == CONSTRAINT_CONFLICT && kind.find() && kind.group(1) == null;
-    }
-
-    /** For a foreign key conflict: whether a child remains, as against a parent that is missing. */
-    public static boolean isChildInTheWay(SQLException e) {
-        return String.valueOf(e.getMessage())
-                .matches("(?s)(update or delete on .*|[^\"]*\\bREFERENCE\\b.*)");
-    }
-
-    public static boolean isDenied(SQLException e) {
-        return DENIED.contains(e.getErrorCode());
+        Matcher keyword = CONSTRAINT_KIND.matcher(message.replaceAll("\"[^\"]*\"", ""));
+        if (!keyword.find() || keyword.group(1) != null) {
+            return Kind.BAD_VALUE;
+        }
+        return message.matches("(?s)(update or delete on.*|[^\"]*\\bREFERENCE\\b.*)")
+                ? Kind.CHILD_REMAINS
+                : Kind.PARENT_MISSING;
     }
 
     /** The server's first error and its number, as one or more sentences. */

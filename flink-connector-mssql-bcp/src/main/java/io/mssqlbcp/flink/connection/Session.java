@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.connection;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.ColumnMetadata;
+import io.mssqlbcp.flink.connection.DatabaseException.Kind;
 import io.mssqlbcp.flink.internals.DriverBridge;
 import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -18,7 +19,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
@@ -97,7 +97,7 @@ public final class Session implements AutoCloseable {
         }
         if (current == null || closed) {
             disconnect();
-            throw new SQLException("The session is closed.");
+            throw new PermanentException("The session is closed.");
         }
         return current;
     }
@@ -153,11 +153,12 @@ public final class Session implements AutoCloseable {
             return;
         }
         run(
-                "SET NOCOUNT OFF; SET XACT_ABORT OFF; SET LOCK_TIMEOUT "
-                        + connector.lockTimeout().toMillis()
-                        + "; SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Recovery') AS"
-                        + " nvarchar(128)), CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS"
-                        + " nvarchar(128))",
+                Sql.of(
+                        "SET NOCOUNT OFF; SET XACT_ABORT OFF; SET LOCK_TIMEOUT {millis}; SELECT"
+                            + " CAST(DATABASEPROPERTYEX(DB_NAME(), 'Recovery') AS nvarchar(128)),"
+                            + " CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS"
+                            + " nvarchar(128))",
+                        connector.lockTimeout().toMillis()),
                 new Object[0],
                 rows -> {
                     while (rows.next()) {
@@ -165,6 +166,10 @@ public final class Session implements AutoCloseable {
                         readOnly = "READ_ONLY".equals(rows.getString(2));
                     }
                 });
+    }
+
+    public ConnectionFactory connector() {
+        return connector;
     }
 
     public Duration lockTimeout() {
@@ -188,11 +193,12 @@ public final class Session implements AutoCloseable {
     public void requireWritable() throws SQLException {
         link();
         if (readOnly) {
-            throw new SQLException(
-                    "The database is read-only. Let 'url' name the primary, without"
-                            + " applicationIntent=ReadOnly",
-                    null,
-                    ServerErrors.READ_ONLY);
+            throw ServerErrors.classify(
+                    new SQLException(
+                            "The database is read-only. Let 'url' name the primary, without"
+                                    + " applicationIntent=ReadOnly",
+                            null,
+                            ServerErrors.READ_ONLY));
         }
     }
 
@@ -215,7 +221,7 @@ public final class Session implements AutoCloseable {
     public long change(String sql, @Nullable Object... parameters) throws SQLException {
         // A server that cannot be asked has no triggers either, and gets only single deletes.
         return !dialect().hasSessionSettings()
-                ? readResults(sql, parameters, Session::skip)
+                ? run(sql, parameters, Session::skip)
                 : changeEach(List.of(sql), parameters).get(0);
     }
 
@@ -243,7 +249,7 @@ public final class Session implements AutoCloseable {
                     }
                 });
         if (counts.size() != statements.size()) {
-            throw new SQLException("The server ended a batch early, without an error.");
+            throw new PermanentException("The server ended a batch early, without an error.");
         }
         return counts;
     }
@@ -293,10 +299,10 @@ public final class Session implements AutoCloseable {
         Optional<T> result;
         try {
             result = Optional.of(work.get());
-        } catch (SQLException e) {
+        } catch (DatabaseException e) {
             // A system procedure that stops halfway may leave its own transaction open, and a
             // commit would then end only that one.
-            if (!ServerErrors.mayBeBlocked(e)
+            if (!e.is(Kind.LOCK_TIMEOUT, Kind.RENAME_FAILED)
                     || (transactional && number("SELECT @@TRANCOUNT") != 1)) {
                 throw e;
             }
@@ -328,17 +334,11 @@ public final class Session implements AutoCloseable {
         while (rows.next()) {}
     }
 
-    /** Hands each of a batch's results to {@code reader}. */
-    public void run(String sql, @Nullable Object[] parameters, ResultReader reader)
-            throws SQLException {
-        readResults(sql, parameters, reader);
-    }
-
     /**
-     * Returns the last count that the driver has reported, which cannot be relied on after an
-     * {@code INSERT}.
+     * Hands each of a batch's results to {@code reader}. Returns the last count that the driver has
+     * reported, which cannot be relied on after an {@code INSERT}.
      */
-    private long readResults(String sql, @Nullable Object[] parameters, ResultReader reader)
+    public long run(String sql, @Nullable Object[] parameters, ResultReader reader)
             throws SQLException {
         return execute(
                 sql,
@@ -373,7 +373,7 @@ public final class Session implements AutoCloseable {
      */
     public long runUnsettling(String sql, ResultReader results) throws SQLException {
         unsettled = true;
-        return readResults(sql, new Object[0], results);
+        return run(sql, new Object[0], results);
     }
 
     /** Puts back the settings that decide which rows a statement changes, and when they last. */
@@ -401,7 +401,11 @@ public final class Session implements AutoCloseable {
                 parameters,
                 (statement, first) -> {
                     List<T> rows = new ArrayList<>();
-                    readAll(statement, reader, rows::add);
+                    try (ResultSet result = statement.getResultSet()) {
+                        while (result.next()) {
+                            rows.add(reader.read(result));
+                        }
+                    }
                     return rows;
                 });
     }
@@ -409,6 +413,12 @@ public final class Session implements AutoCloseable {
     /** The number in a query's first row and column; 0 for NULL. */
     public long number(String sql, @Nullable Object... parameters) throws SQLException {
         return query(sql, row -> row.getLong(1), parameters).get(0);
+    }
+
+    /** Whether there are rows in {@code from}, which is a query from its {@code FROM} on. */
+    public boolean hasRows(String from, @Nullable Object... parameters) throws SQLException {
+        // A search for one row would get a plan of nested scans, which is slow if there is none.
+        return number("SELECT COUNT_BIG(*)" + from, parameters) > 0;
     }
 
     /**
@@ -427,19 +437,10 @@ public final class Session implements AutoCloseable {
                     }
                     if (!rows) {
                         statement.close();
-                        throw new SQLException("The query returns no result.");
+                        throw new PermanentException("The query returns no result.");
                     }
                     return statement.getResultSet();
                 });
-    }
-
-    private static <T> void readAll(Statement statement, RowReader<T> reader, Consumer<T> out)
-            throws SQLException {
-        try (ResultSet rows = statement.getResultSet()) {
-            while (rows.next()) {
-                out.accept(reader.read(rows));
-            }
-        }
     }
 
     private interface Results<T> {

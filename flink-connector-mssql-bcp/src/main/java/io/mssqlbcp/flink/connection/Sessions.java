@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.connection;
 
+import io.mssqlbcp.flink.connection.DatabaseException.Kind;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.util.function.FunctionWithException;
@@ -37,7 +38,7 @@ public interface Sessions {
                             session,
                             () -> work.apply(session),
                             (e, mayPass) ->
-                                    ServerErrors.isContention(e)
+                                    e.is(Kind.LOCK_TIMEOUT, Kind.CONTENTION)
                                             || (mayPass && mayBeStale.getAndSet(false)));
         } catch (SQLException e) {
             throw ServerErrors.refusal(e);

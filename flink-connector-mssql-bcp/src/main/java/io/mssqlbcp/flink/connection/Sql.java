@@ -18,9 +18,9 @@ public final class Sql {
 
     private Sql() {}
 
-    /** The compiler refuses a template that is no constant, so none can hold a user's text. */
-    public static SqlTemplate of(@CompileTimeConstant String template) {
-        return new SqlTemplate(template);
+    /** Fills the template's placeholders with the values, as a {@link SqlVocabulary} does. */
+    public static String of(@CompileTimeConstant String template, Object... values) {
+        return SqlVocabulary.NONE.fill(template, values);
     }
 
     public static String quote(String name) {
@@ -69,6 +69,23 @@ public final class Sql {
                                         + "."
                                         + quote(others.get(i)))
                 .collect(joining(" AND "));
+    }
+
+    /** The same for columns that have one name in both. */
+    public static String equal(String one, String other, List<String> columns) {
+        return equal(one, columns, other, columns);
+    }
+
+    /** One more condition for each column of that alias: that it has a value. */
+    public static String andNotNull(String alias, List<String> columns) {
+        return columns.stream()
+                .map(name -> " AND " + alias + "." + quote(name) + " IS NOT NULL")
+                .collect(joining());
+    }
+
+    /** Unlike {@code NOT}, this also holds where the condition is unknown. */
+    public static String isNotTrue(String condition) {
+        return "CASE WHEN " + condition + " THEN 1 ELSE 0 END = 0";
     }
 
     /** The columns as {@code table}'s definition has them. */

@@ -22,7 +22,7 @@ public final class UserSql {
         session.settle();
         // A commit would end only the inner one, and report success.
         if (transactionDepth(session) > depth) {
-            throw new SQLException(
+            throw new PermanentException(
                     "The batch left a transaction of its own open. Give each BEGIN TRANSACTION its"
                             + " COMMIT.");
         }

@@ -44,6 +44,8 @@ final class WatchedConnection {
         caller = Thread.currentThread();
         try {
             return call.run(connection);
+        } catch (SQLException e) {
+            throw ServerErrors.classify(e);
         } finally {
             caller = null;
             statement = null;

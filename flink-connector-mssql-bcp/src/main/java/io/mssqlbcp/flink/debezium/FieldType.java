@@ -1,14 +1,15 @@
 package io.mssqlbcp.flink.debezium;
 
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.math.BigDecimal;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.StringData;
@@ -247,10 +248,7 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
 
     /** Debezium sends the lowest bits first, and SQL Server reads a binary's last as the lowest. */
     private static byte[] reversed(byte[] bytes) {
-        byte[] reversed = new byte[bytes.length];
-        for (int i = 0; i < bytes.length; i++) {
-            reversed[i] = bytes[bytes.length - 1 - i];
-        }
-        return reversed;
+        ArrayUtils.reverse(bytes);
+        return bytes;
     }
 }

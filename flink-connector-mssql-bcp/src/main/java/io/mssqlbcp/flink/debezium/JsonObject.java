@@ -1,7 +1,7 @@
 package io.mssqlbcp.flink.debezium;
 
 import com.fasterxml.jackson.core.JsonParser;
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

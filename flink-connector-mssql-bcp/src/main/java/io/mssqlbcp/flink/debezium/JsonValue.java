@@ -2,8 +2,8 @@ package io.mssqlbcp.flink.debezium;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -86,8 +86,7 @@ record JsonValue(boolean quoted, String text) implements Serializable {
     /** Short and escaped, so that it cannot pass for a line of the log. */
     @Override
     public String toString() {
-        String shown =
-                text.length() > SHOWN_LENGTH ? text.substring(0, SHOWN_LENGTH) + "..." : text;
-        return quoted ? JsonText.write(out -> out.writeString(shown)) : shown;
+        String shown = JsonText.abbreviated(text, SHOWN_LENGTH);
+        return quoted ? JsonText.quoted(shown) : shown;
     }
 }

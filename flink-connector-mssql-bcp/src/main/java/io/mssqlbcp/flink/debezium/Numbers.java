@@ -1,6 +1,6 @@
 package io.mssqlbcp.flink.debezium;
 
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Base64;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -44,7 +44,7 @@ public final class Placeholders implements Serializable {
                         : setting.getBytes(UTF_8);
         String text = new String(bytes, UTF_8);
         String base64 = Base64.getEncoder().encodeToString(bytes);
-        String hstore = "{" + quoted(text) + ":" + quoted(text) + "}";
+        String hstore = "{" + JsonText.quoted(text) + ":" + JsonText.quoted(text) + "}";
         for (String string :
                 List.of(
                         text,
@@ -57,15 +57,11 @@ public final class Placeholders implements Serializable {
         add(new JsonValue(false, hstore));
         for (String elements :
                 List.of(
-                        quoted(text),
-                        quoted(base64),
-                        quoted(UUID.nameUUIDFromBytes(bytes).toString()))) {
+                        JsonText.quoted(text),
+                        JsonText.quoted(base64),
+                        JsonText.quoted(UUID.nameUUIDFromBytes(bytes).toString()))) {
             add(new JsonValue(false, "[" + elements + "]"));
         }
-    }
-
-    private static String quoted(String text) {
-        return JsonText.write(out -> out.writeString(text));
     }
 
     private void add(JsonValue form) {

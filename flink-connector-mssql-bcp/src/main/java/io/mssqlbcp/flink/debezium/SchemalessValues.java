@@ -9,6 +9,7 @@ import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.input.TextValues;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.Reader;
 import java.math.BigDecimal;
 import java.util.HexFormat;

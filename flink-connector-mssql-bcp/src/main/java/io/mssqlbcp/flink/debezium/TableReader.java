@@ -4,7 +4,7 @@ import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

@@ -1,6 +1,6 @@
 package io.mssqlbcp.flink.debezium;
 
-import io.mssqlbcp.flink.sink.input.TextValues.Unreadable;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;

@@ -97,11 +97,6 @@ public interface Records extends Closeable {
 
     /** Short and escaped, so that it cannot pass for a line of the log. */
     static String shown(Object value) {
-        String text = text(value);
-        int length = 100;
-        return JsonText.write(
-                out ->
-                        out.writeString(
-                                text.length() > length ? text.substring(0, length) + "..." : text));
+        return JsonText.quoted(JsonText.abbreviated(text(value), 100));
     }
 }

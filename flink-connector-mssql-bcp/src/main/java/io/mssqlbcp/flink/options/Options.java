@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -64,7 +65,8 @@ public final class Options implements Serializable {
         this.values = Configuration.fromMap(given);
         for (ConfigOption<?> option : ALL) {
             try {
-                values.getOptional(option);
+                // The parsed value takes the place of the text.
+                parse(option);
             } catch (IllegalArgumentException e) {
                 throw new ValidationException(
                         "'"
@@ -75,6 +77,33 @@ public final class Options implements Serializable {
                                 + meaning(option));
             }
         }
+    }
+
+    private Options(Configuration values) {
+        this.values = values;
+    }
+
+    private <T> void parse(ConfigOption<T> option) {
+        values.getOptional(option).ifPresent(value -> values.set(option, value));
+    }
+
+    /** The same options, with this value for one. */
+    public <T> Options with(ConfigOption<T> option, T value) {
+        return new Options(new Configuration(values).set(option, value));
+    }
+
+    /** The same options, with these over them. */
+    public Options with(Map<String, String> given) {
+        Configuration both = new Configuration(values);
+        both.addAll(new Options(given).values);
+        return new Options(both);
+    }
+
+    /** The same options, with the defaults of these. */
+    public Options without(Collection<ConfigOption<?>> options) {
+        Configuration others = new Configuration(values);
+        options.forEach(others::removeConfig);
+        return new Options(others);
     }
 
     /** A name that differs by a few letters, or else by its prefix alone. */

@@ -1,9 +1,9 @@
 package io.mssqlbcp.flink.procedure;
 
+import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.procedure.check.ServerCheck;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
-import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.types.Row;
@@ -36,8 +36,7 @@ public final class CheckServer implements Procedure {
                                             check.getValue().action()))
                     .toArray(Row[]::new);
         } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new TableException("The call was interrupted.");
+            throw ServerErrors.interrupted();
         }
     }
 }

@@ -3,7 +3,6 @@ package io.mssqlbcp.flink.procedure;
 import static java.util.stream.Collectors.toSet;
 
 import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
@@ -53,7 +52,7 @@ public final class CleanStaging implements Procedure {
 
     CleanStaging(OwningCatalog catalog) {
         this.catalog = catalog;
-        this.schema = StagingSchema.of(catalog.options());
+        this.schema = catalog.staging();
     }
 
     @ProcedureHint(
@@ -76,61 +75,55 @@ public final class CleanStaging implements Procedure {
             @Nullable String runId) {
         Duration age = parse(Objects.requireNonNullElse(olderThan, DEFAULT_AGE));
         boolean drop = Boolean.FALSE.equals(dryRun);
-        try (Session session = Session.autoCommit(catalog.connector())) {
-            List<HeapName> heaps =
-                    schema.heaps(session).stream()
-                            .filter(heap -> runId == null || heap.run().equalsIgnoreCase(runId))
-                            .toList();
-            Instant now = Instant.now();
-            Set<String> activeRuns =
-                    heaps.stream()
-                            .filter(
-                                    heap ->
-                                            Duration.between(heap.created(), now).compareTo(age)
-                                                    < 0)
-                            .map(HeapName::run)
-                            .collect(toSet());
-            List<Row> rows = new ArrayList<>();
-            for (HeapName heap : heaps) {
-                rows.add(
-                        activeRuns.contains(heap.run())
-                                ? row(heap, null, "kept", activeNote(age))
-                                : heap.held() && runId == null
-                                        ? row(heap, null, "kept", HELD_NOTE)
-                                        : settle(session, heap, drop));
-            }
-            for (TableName standIn : schema.standIns(session)) {
-                String id = StandInName.of(standIn.table()).orElseThrow().id();
-                if (runId == null || id.equalsIgnoreCase(runId)) {
-                    rows.add(settle(session, standIn, id, drop && runId != null));
-                }
-            }
-            for (WaitingRows.Entry waiting : new WaitingRows(session, schema).all()) {
-                String owner = WaitingBatch.of(waiting).owner().toString();
-                if (runId == null || owner.equalsIgnoreCase(runId)) {
-                    rows.add(settle(session, waiting, owner, drop && runId != null));
-                }
-            }
-            DroppedTables dropped = new DroppedTables(session, catalog.options());
-            for (KeptTable kept : dropped.kept()) {
-                if (runId == null || kept.tag().equalsIgnoreCase(runId)) {
-                    rows.add(
-                            settle(
-                                    dropped,
-                                    kept,
-                                    runId != null || kept.expires().isBefore(now),
-                                    drop));
-                }
-            }
-            if (drop) {
-                Duration retention = catalog.options().get(MssqlOptions.LEDGER_RETENTION);
-                new Ledger(session, schema).pruneAll(retention);
-                Marks.prune(session, schema, null, retention);
-            }
-            return rows.toArray(Row[]::new);
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
+        return catalog.call(false, session -> clean(session, age, drop, runId));
+    }
+
+    private Row[] clean(Session session, Duration age, boolean drop, @Nullable String runId)
+            throws SQLException {
+        List<HeapName> heaps =
+                schema.heaps(session).stream()
+                        .filter(heap -> runId == null || heap.run().equalsIgnoreCase(runId))
+                        .toList();
+        Instant now = Instant.now();
+        Set<String> activeRuns =
+                heaps.stream()
+                        .filter(heap -> Duration.between(heap.created(), now).compareTo(age) < 0)
+                        .map(HeapName::run)
+                        .collect(toSet());
+        List<Row> rows = new ArrayList<>();
+        for (HeapName heap : heaps) {
+            rows.add(
+                    activeRuns.contains(heap.run())
+                            ? row(heap, null, "kept", activeNote(age))
+                            : heap.held() && runId == null
+                                    ? row(heap, null, "kept", HELD_NOTE)
+                                    : settle(session, heap, drop));
         }
+        for (TableName standIn : schema.standIns(session)) {
+            String id = StandInName.of(standIn.table()).orElseThrow().id();
+            if (runId == null || id.equalsIgnoreCase(runId)) {
+                rows.add(settle(session, standIn, id, drop && runId != null));
+            }
+        }
+        for (WaitingRows.Entry waiting : new WaitingRows(session, schema).all()) {
+            String owner = WaitingBatch.of(waiting).owner().toString();
+            if (runId == null || owner.equalsIgnoreCase(runId)) {
+                rows.add(settle(session, waiting, owner, drop && runId != null));
+            }
+        }
+        DroppedTables dropped = new DroppedTables(session, catalog.options());
+        for (KeptTable kept : dropped.kept()) {
+            if (runId == null || kept.tag().equalsIgnoreCase(runId)) {
+                rows.add(
+                        settle(dropped, kept, runId != null || kept.expires().isBefore(now), drop));
+            }
+        }
+        if (drop) {
+            Duration retention = catalog.options().get(MssqlOptions.LEDGER_RETENTION);
+            new Ledger(session, schema).pruneAll(retention);
+            Marks.prune(session, schema, null, retention);
+        }
+        return rows.toArray(Row[]::new);
     }
 
     private static Duration parse(String age) {

@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.procedure;
 
-import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.files.Outcome;
@@ -69,20 +67,17 @@ public final class LoadHistory implements Procedure {
         if (most < 1) {
             throw new ValidationException("max_rows must be 1 or more, not " + most + ".");
         }
-        try (Session session = Session.autoCommit(catalog.connector())) {
-            List<Row> rows =
-                    target == null ? rows(session, null, most) : rowsOf(session, target, most);
-            rows.sort(Comparator.comparing(row -> row.<Instant>getFieldAs(0)));
-            return rows.subList(Math.max(0, rows.size() - most), rows.size()).toArray(Row[]::new);
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
-        }
+        return catalog.call(false, session -> newest(session, target, most));
+    }
+
+    private Row[] newest(Session session, @Nullable String target, int most) throws SQLException {
+        List<Row> rows = target == null ? rows(session, null, most) : rowsOf(session, target, most);
+        rows.sort(Comparator.comparing(row -> row.<Instant>getFieldAs(0)));
+        return rows.subList(Math.max(0, rows.size() - most), rows.size()).toArray(Row[]::new);
     }
 
     private List<Row> rowsOf(Session session, String target, int most) throws SQLException {
-        TableName written =
-                WrittenName.parse(target)
-                        .in(session, catalog.options().get(MssqlOptions.CATALOG_NAME));
+        TableName written = WrittenName.parse(target).in(session, catalog.options());
         if (written.isTemp()) {
             throw new ValidationException("No history is kept for the temp table " + written + ".");
         }
@@ -98,7 +93,7 @@ public final class LoadHistory implements Procedure {
 
     private List<Row> rows(Session session, @Nullable TableName table, int most)
             throws SQLException {
-        StagingSchema staging = StagingSchema.of(catalog.options());
+        StagingSchema staging = catalog.staging();
         List<PublishedLoads.Load> loads =
                 new ArrayList<>(new PublishedLoads(session, staging).of(table, most));
         Collections.reverse(loads);

@@ -11,6 +11,7 @@ import io.mssqlbcp.flink.staging.RetryOptions;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumSet;
@@ -36,7 +37,7 @@ record RetriedRow(
     record Shape(List<SqlColumn> columns, List<SqlColumn> key, Map<String, String> options) {}
 
     /**
-     * @throws RowJson.Unreadable if it cannot be retried as it is
+     * @throws Unreadable if it cannot be retried as it is
      */
     static RetriedRow of(RejectedRows.Stored stored, long position, TableDescription table) {
         Operation operation = operation(stored);
@@ -50,23 +51,22 @@ record RetriedRow(
                     SqlColumn column = table.readable(name);
 
                     if (fields.put(column.name(), value) != null) {
-                        throw new RowJson.Unreadable(
+                        throw new Unreadable(
                                 "Its JSON has two fields for column "
                                         + Sql.quote(column.name())
                                         + ".");
                     }
                     if (stored.fromFile() && isDoubtfulNumber(value, column)) {
-                        throw new RowJson.Unreadable(
+                        throw new Unreadable(
                                 "Column %s has a number as its file wrote it, in which . and , may each be either mark. Write it as a JSON number."
                                         .formatted(Sql.quote(column.name())));
                     }
                 });
         List<SqlColumn> key = operation == Operation.INSERT ? List.of() : key(stored, table);
 
-        List<String> names = key.stream().map(SqlColumn::name).toList();
+        List<String> names = SqlColumn.names(key);
         if (!fields.keySet().containsAll(names)) {
-            throw new RowJson.Unreadable(
-                    "Its JSON lacks a column of the key " + Sql.quoteAll(names) + ".");
+            throw new Unreadable("Its JSON lacks a column of the key " + Sql.quoteAll(names) + ".");
         }
         return new RetriedRow(
                 stored,
@@ -83,7 +83,7 @@ record RetriedRow(
                 .findFirst()
                 .orElseThrow(
                         () ->
-                                new RowJson.Unreadable(
+                                new Unreadable(
                                         "It is a record that could not be read, or was kept without"
                                                 + " its operation. Make row_json an object with the"
                                                 + " table's columns, and set operation to INSERT,"
@@ -103,7 +103,7 @@ record RetriedRow(
                         ? table.primaryKey()
                         : RowJson.fields(stored.keyJson()).keySet();
         if (names.isEmpty()) {
-            throw new RowJson.Unreadable("It needs a key, and the table has no primary key.");
+            throw new Unreadable("It needs a key, and the table has no primary key.");
         }
         return names.stream().map(table::readable).toList();
     }

@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.procedure;
 
-import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
@@ -12,6 +10,7 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
 import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
@@ -21,7 +20,6 @@ import java.util.List;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
-import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
@@ -49,45 +47,30 @@ public final class RetryRejected implements Procedure {
                     @DataTypeHint(
                             "ROW<status STRING, row_count BIGINT, ids STRING, reason STRING>"))
     public Row[] call(ProcedureContext context, String target, @Nullable Boolean force) {
+        return catalog.call(true, session -> retry(session, target, Boolean.TRUE.equals(force)));
+    }
+
+    private Row[] retry(Session session, String target, boolean force)
+            throws SQLException, InterruptedException {
         Options options = catalog.options();
-        try (Session session = Session.transactional(catalog.connector())) {
-            TableName written =
-                    WrittenName.parse(target).in(session, options.get(MssqlOptions.CATALOG_NAME));
-            TableDescription table =
-                    new Describer(session)
-                            .describe(written)
-                            .orElseThrow(() -> NamedTable.missing(written));
-            RejectedRows rejected = new RejectedRows(session, StagingSchema.of(options));
-            if (!new Ddl(session).exists(rejected.table())) {
-                if (new WaitingRows(session, rejected.schema())
-                        .readableOf(table.name())
-                        .isEmpty()) {
-                    return new Row[0];
-                }
-                rejected.ensureExists(catalog.connector());
+        TableName written = WrittenName.parse(target).in(session, options);
+        TableDescription table =
+                new Describer(session)
+                        .describe(written)
+                        .orElseThrow(() -> NamedTable.missing(written));
+        RejectedRows rejected = new RejectedRows(session, StagingSchema.of(options));
+        if (!new Ddl(session).exists(rejected.table())) {
+            if (new WaitingRows(session, rejected.schema()).readableOf(table.name()).isEmpty()) {
+                return new Row[0];
             }
-            prepare(rejected, table.name());
-            LocalLoad load =
-                    new LocalLoad(
-                            session,
-                            new Ledger(session, rejected.schema()),
-                            options,
-                            "retry_rejected");
-            return load.run(
-                            () ->
-                                    new RetryTransaction(
-                                                    options,
-                                                    rejected,
-                                                    table,
-                                                    Boolean.TRUE.equals(force))
-                                            .run(load))
-                    .rows();
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new TableException("The call was interrupted, and loaded nothing.");
+            rejected.ensureExists();
         }
+        prepare(rejected, table.name());
+        LocalLoad load =
+                new LocalLoad(
+                        session, new Ledger(session, rejected.schema()), options, "retry_rejected");
+        return load.run(() -> new RetryTransaction(options, rejected, table, force).run(load))
+                .rows();
     }
 
     private static void prepare(RejectedRows rejected, TableName table) throws SQLException {
@@ -98,7 +81,7 @@ public final class RetryRejected implements Procedure {
                     rejected.table(),
                     List.of("ALTER"),
                     " It is needed once, to add the columns that a retry needs.");
-            rejected.upgrade();
+            OwnTable.REJECTED_ROWS.upgrade(rejected.session(), rejected.table());
             rejected.session().commit();
         }
         if (rejected.areTooMany(table)) {

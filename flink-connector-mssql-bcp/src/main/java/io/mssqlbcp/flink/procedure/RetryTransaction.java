@@ -3,20 +3,20 @@ package io.mssqlbcp.flink.procedure;
 import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.bcp.BadValueException;
-import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.publish.RejectedKeys;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.CarriedRows;
 import io.mssqlbcp.flink.sink.work.RivalKeys;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.sink.work.WorkTable;
@@ -28,6 +28,7 @@ import io.mssqlbcp.flink.staging.RetryOptions;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -46,7 +47,7 @@ import org.apache.flink.table.data.RowData;
  * that loads them.
  */
 final class RetryTransaction {
-    private static final int BUFFER_BYTES = 4 << 20;
+
     private static final String NO_HOLD = " To load it anyway, set its hold to NULL.";
     private static final String IN_DOUBT =
             "Cannot tell whether a newer change of its key has come: a load since did not look for"
@@ -72,7 +73,7 @@ final class RetryTransaction {
         LaterLoads later = LaterLoads.of(session, rejected.schema(), table.name());
         reportHeld();
         List<RetriedRow> rows = read();
-        Map<RetriedRow.Shape, SinkPlan> plans = plan(rows);
+        Map<RetriedRow.Shape, TablePlan> plans = plan(rows);
         leaveOutdated(undecided(rows), later);
         List<LocalLoad.Rows> encoded = new ArrayList<>();
         plans.forEach(
@@ -107,9 +108,9 @@ final class RetryTransaction {
             LaterLoads now = LaterLoads.of(session, rejected.schema(), table.name());
             if (!now.unchecked().equals(later.unchecked())
                     || (!now.equals(later) && !tried.stream().allMatch(RetriedRow::isWatched))) {
-                throw ServerErrors.passing(
-                        "Another load has changed the table meanwhile. Call again while none runs.",
-                        null);
+                throw new TransientException(
+                        "Another load has changed the table meanwhile. Call again while none"
+                                + " runs.");
             }
         }
         return report;
@@ -177,7 +178,7 @@ final class RetryTransaction {
         for (RejectedRows.Stored row : all) {
             try {
                 rows.add(RetriedRow.of(row, rows.size(), table));
-            } catch (RowJson.Unreadable | ValidationException e) {
+            } catch (Unreadable | ValidationException e) {
                 reject(row.id(), e);
             }
         }
@@ -185,12 +186,9 @@ final class RetryTransaction {
     }
 
     /** On other connections, so that an error here leaves the transaction alone. */
-    private Map<RetriedRow.Shape, SinkPlan> plan(List<RetriedRow> rows) {
-        Map<RetriedRow.Shape, SinkPlan> plans = new LinkedHashMap<>();
-        rows.stream()
-                .collect(
-                        Collectors.groupingBy(
-                                RetriedRow::shape, LinkedHashMap::new, Collectors.toList()))
+    private Map<RetriedRow.Shape, TablePlan> plan(List<RetriedRow> rows) {
+        Map<RetriedRow.Shape, TablePlan> plans = new LinkedHashMap<>();
+        Lists.groupBy(rows, RetriedRow::shape)
                 .forEach(
                         (shape, alike) -> {
                             try {
@@ -202,8 +200,8 @@ final class RetryTransaction {
         return plans;
     }
 
-    private SinkPlan plan(RetriedRow.Shape shape) {
-        List<String> key = shape.key().stream().map(SqlColumn::name).toList();
+    private TablePlan plan(RetriedRow.Shape shape) {
+        List<String> key = SqlColumn.names(shape.key());
 
         return LocalLoad.plan(
                 catalog,
@@ -273,36 +271,27 @@ final class RetryTransaction {
         return Set.copyOf(session.query(ids, row -> row.getLong(1)));
     }
 
-    private Optional<LocalLoad.Rows> encode(SinkPlan plan, List<RetriedRow> rows) {
+    private Optional<LocalLoad.Rows> encode(TablePlan plan, List<RetriedRow> rows) {
         // Numbered, so that a refusal tells which row it is for.
         RowFormat format = plan.format().withOrder();
-        Layout layout = format.layout();
-        RowBuffer buffer = new RowBuffer(format, BUFFER_BYTES);
-        List<Batch> batches = new ArrayList<>();
+        CarriedRows encoded = new CarriedRows(table.name(), Batch.Destination.TARGET, format);
         for (RetriedRow row : rows) {
             try {
-                add(row, format, buffer);
-            } catch (RowJson.Unreadable e) {
+                add(row, format, encoded);
+            } catch (Unreadable e) {
                 reject(row.id(), e);
             }
-            if (buffer.isFull()) {
-                batches.add(RejectedKeys.drain(buffer, table.name(), layout));
-            }
         }
-        if (buffer.rowCount() > 0) {
-            batches.add(RejectedKeys.drain(buffer, table.name(), layout));
-        }
-        return batches.isEmpty()
-                ? Optional.empty()
-                : Optional.of(new LocalLoad.Rows(plan, batches));
+        return Optional.of(new LocalLoad.Rows(plan, encoded.take()))
+                .filter(all -> Batch.rowsIn(all.batches()) > 0);
     }
 
-    private void add(RetriedRow row, RowFormat format, RowBuffer buffer) {
+    private void add(RetriedRow row, RowFormat format, CarriedRows encoded) {
         RowData values = RowJson.read(row.fields(), row.shape().columns());
         try {
-            buffer.add(values, row.position(), row.operation() == RejectedRow.Operation.DELETE);
+            encoded.add(values, row.position(), row.operation() == RejectedRow.Operation.DELETE);
         } catch (BadValueException e) {
-            throw new RowJson.Unreadable(new ShownValues(format, table).reason(values, e) + ".");
+            throw new Unreadable(new ShownValues(format, table).reason(values, e) + ".");
         }
     }
 }

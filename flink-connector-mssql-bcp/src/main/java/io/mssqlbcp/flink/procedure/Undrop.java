@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.procedure;
 
-import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -43,29 +42,28 @@ public final class Undrop implements Procedure {
                     @DataTypeHint(
                             "ROW<table_name STRING, dropped_at TIMESTAMP_LTZ(3), note STRING>"))
     public Row[] call(ProcedureContext context, String table, @Nullable String newName) {
-        try (Session session = Session.transactional(catalog.connector())) {
-            DroppedTables dropped = new DroppedTables(session, catalog.options());
-            TableName written =
-                    WrittenName.parse(table)
-                            .in(session, catalog.options().get(MssqlOptions.CATALOG_NAME));
-            KeptTable kept = find(dropped, written);
-            TableName name =
-                    newName == null
-                            ? dropped.oldName(kept)
-                            : new TableName(kept.name().schema(), newName);
-            if (name.isTemp()) {
-                throw new ValidationException("new_name cannot be that of a temp table.");
-            } else if (new Ddl(session).exists(name)) {
-                throw new ValidationException(
-                        "Cannot bring back %s: there is a %s now. Rename that, or pass new_name."
-                                .formatted(written, name));
-            }
-            List<ForeignKey> keys = dropped.restore(kept, name);
-            session.commit();
-            return new Row[] {Row.of(name.toString(), kept.dropped(), add(keys, session))};
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
+        return catalog.call(true, session -> undrop(session, table, newName));
+    }
+
+    private Row[] undrop(Session session, String table, @Nullable String newName)
+            throws SQLException {
+        DroppedTables dropped = new DroppedTables(session, catalog.options());
+        TableName written = WrittenName.parse(table).in(session, catalog.options());
+        KeptTable kept = find(dropped, written);
+        TableName name =
+                newName == null
+                        ? dropped.oldName(kept)
+                        : new TableName(kept.name().schema(), newName);
+        if (name.isTemp()) {
+            throw new ValidationException("new_name cannot be that of a temp table.");
+        } else if (new Ddl(session).exists(name)) {
+            throw new ValidationException(
+                    "Cannot bring back %s: there is a %s now. Rename that, or pass new_name."
+                            .formatted(written, name));
         }
+        List<ForeignKey> keys = dropped.restore(kept, name);
+        session.commit();
+        return new Row[] {Row.of(name.toString(), kept.dropped(), add(keys, session))};
     }
 
     private static KeptTable find(DroppedTables dropped, TableName table) throws SQLException {

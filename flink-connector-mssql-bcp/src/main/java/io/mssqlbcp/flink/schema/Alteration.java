@@ -43,10 +43,10 @@ public record Alteration(Session session, TableName table) {
                                 table.toString(),
                                 column.name());
         alter(
-                "ALTER TABLE "
-                        + table
-                        + " ALTER COLUMN "
-                        + alias.map(
+                Sql.of(
+                        "ALTER TABLE {table} ALTER COLUMN {column}{sparse}",
+                        table,
+                        alias.map(
                                         type ->
                                                 Sql.quote(column.name())
                                                         + " "
@@ -54,8 +54,8 @@ public record Alteration(Session session, TableName table) {
                                                         + (column.nullable()
                                                                 ? " NULL"
                                                                 : " NOT NULL"))
-                                .orElse(Sql.definitions(table, List.of(column)))
-                        + (sparse ? " SPARSE" : ""));
+                                .orElse(Sql.definitions(table, List.of(column))),
+                        sparse ? " SPARSE" : ""));
     }
 
     private Optional<TableName> aliasOf(String column) throws SQLException {

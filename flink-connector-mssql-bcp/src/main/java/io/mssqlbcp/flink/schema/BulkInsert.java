@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.schema;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -46,7 +47,7 @@ public record BulkInsert(
             throws SQLException {
         long stored = run(session, rows);
         if (stored != sent.getAsLong()) {
-            throw new SQLException(
+            throw new PermanentException(
                     "The server reports %s rows in %s for the %s that were sent."
                             .formatted(stored, table, sent.getAsLong()));
         }

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.schema;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.BatchedQuery;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /**
  * A table's enabled constraints, as far as the login may see them.
@@ -45,6 +45,11 @@ public record Constraints(
             return ACTIONS.get(onDelete).equals("CASCADE");
         }
 
+        /** The condition that row {@code child} points to row {@code parent}. */
+        public String joins(String child, String parent) {
+            return Sql.equal(child, columns, parent, parentColumns);
+        }
+
         /**
          * The start of a statement that does to the child rows {@code alias} what deleting their
          * parent does.
@@ -60,15 +65,16 @@ public record Constraints(
 
         /** The statement that makes it. */
         public String definition() {
-            return "ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s) ON DELETE %s ON UPDATE %s"
-                    .formatted(
-                            child,
-                            Sql.quote(name),
-                            Sql.quoteAll(columns),
-                            parent,
-                            Sql.quoteAll(parentColumns),
-                            ACTIONS.get(onDelete),
-                            ACTIONS.get(onUpdate));
+            return Sql.of(
+                    "ALTER TABLE {child} ADD CONSTRAINT {name} FOREIGN KEY ({columns}) REFERENCES"
+                        + " {parent} ({parentColumns}) ON DELETE {onDelete} ON UPDATE {onUpdate}",
+                    child,
+                    Sql.quote(name),
+                    Sql.quoteAll(columns),
+                    parent,
+                    Sql.quoteAll(parentColumns),
+                    ACTIONS.get(onDelete),
+                    ACTIONS.get(onUpdate));
         }
     }
 
@@ -154,9 +160,9 @@ public record Constraints(
         return new ForeignKey(
                 key.name(),
                 key.child(),
-                Stream.concat(key.columns().stream(), more.columns().stream()).toList(),
+                Lists.concat(key.columns(), more.columns()),
                 key.parent(),
-                Stream.concat(key.parentColumns().stream(), more.parentColumns().stream()).toList(),
+                Lists.concat(key.parentColumns(), more.parentColumns()),
                 key.onDelete(),
                 key.onUpdate());
     }

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.schema;
 
 import io.mssqlbcp.flink.MssqlOptions.TableKind;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -39,10 +40,10 @@ public record Ddl(Session session) {
                                 "SELECT OBJECT_NAME(parent_object_id), name FROM sys.foreign_keys"
                                         + " WHERE schema_id = SCHEMA_ID(?)",
                                 row ->
-                                        "ALTER TABLE "
-                                                + new TableName(schema, row.getString(1))
-                                                + " DROP CONSTRAINT "
-                                                + Sql.quote(row.getString(2)),
+                                        Sql.of(
+                                                "ALTER TABLE {child} DROP CONSTRAINT {foreignKey}",
+                                                new TableName(schema, row.getString(1)),
+                                                Sql.quote(row.getString(2))),
                                 schema)) {
             session.update(statement);
         }
@@ -62,8 +63,11 @@ public record Ddl(Session session) {
                 ", PRIMARY KEY " + clustered + " (" + Sql.quoteAll(definition.primaryKey()) + ")";
         String columns = Sql.definitions(table, definition.columns());
         session.update(
-                "CREATE TABLE %s (%s%s)"
-                        .formatted(table, columns, definition.primaryKey().isEmpty() ? "" : key));
+                Sql.of(
+                        "CREATE TABLE {table} ({columns}{key})",
+                        table,
+                        columns,
+                        definition.primaryKey().isEmpty() ? "" : key));
         if (definition.kind() == TableKind.COLUMNSTORE) {
             Index.COLUMNSTORE.create(session, table, table);
         }
@@ -82,10 +86,10 @@ public record Ddl(Session session) {
             new SchemaLocks(session)
                     .alter(
                             table,
-                            "ALTER TABLE "
-                                    + table
-                                    + " ADD "
-                                    + Sql.definitions(table, List.of(column)));
+                            Sql.of(
+                                    "ALTER TABLE {table} ADD {columns}",
+                                    table,
+                                    Sql.definitions(table, List.of(column))));
         }
         properties.addToColumns(session, table, columns);
     }
@@ -116,7 +120,7 @@ public record Ddl(Session session) {
      */
     public long deleteWithoutCascade(TableDescription table, String from) throws SQLException {
         if (table.rules().cascades()) {
-            throw new SQLException(
+            throw new PermanentException(
                     "Deleting the rows of "
                             + table.name()
                             + " would change other tables, through a foreign key with an ON DELETE"
@@ -124,7 +128,7 @@ public record Ddl(Session session) {
                             + " its rows with T-SQL.");
         }
         if (!table.view() && hasHiddenChild(table.name())) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A foreign key that the login may not see points to "
                             + table.name()
                             + ", so deleting its rows might change another table. Grant VIEW"
@@ -135,10 +139,7 @@ public record Ddl(Session session) {
 
     /** Runs {@code delete + from} only if it would meet a row: a trigger fires even for none. */
     public long deleteIfAny(String delete, String from, Object... parameters) throws SQLException {
-        // A search for one row would get a plan of nested scans, which is slow if there is none.
-        return session.number("SELECT COUNT_BIG(*)" + from, parameters) == 0
-                ? 0
-                : session.change(delete + from, parameters);
+        return session.hasRows(from, parameters) ? session.change(delete + from, parameters) : 0;
     }
 
     private boolean hasHiddenChild(TableName table) throws SQLException {

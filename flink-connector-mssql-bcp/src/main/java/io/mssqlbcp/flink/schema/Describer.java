@@ -2,13 +2,15 @@ package io.mssqlbcp.flink.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.BatchedQuery;
-import io.mssqlbcp.flink.connection.Chunks;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Retries;
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.TableDescription.Column;
 import io.mssqlbcp.flink.schema.TableDescription.Rules;
 import io.mssqlbcp.flink.types.SqlType;
@@ -87,7 +89,18 @@ public record Describer(Session session) {
         return describeAll(List.of(name)).get(0);
     }
 
-    /** The same, with another query in its round trip. */
+    /** For a table that a load has rows for. */
+    public TableDescription require(TableName name) throws SQLException {
+        return describe(name).orElseThrow(() -> gone(name));
+    }
+
+    static PermanentException gone(TableName name) {
+        return new PermanentException(
+                "The table is gone, or the login may no longer see it. Create %s again."
+                        .formatted(name));
+    }
+
+    /** Like {@link #describe(TableName)}, with another query in its round trip. */
     public Optional<TableDescription> describe(TableName name, BatchedQuery<?> alongside)
             throws SQLException {
         return describe(List.of(name), List.of(alongside)).get(0);
@@ -107,14 +120,13 @@ public record Describer(Session session) {
                     : RETRIES.runOrFail(
                             session,
                             () -> read(names, alongside),
-                            (e, mayPass) -> ServerErrors.isColumnGone(e));
-        } catch (SQLException e) {
-            throw ServerErrors.isColumnGone(e)
-                    ? ServerErrors.passing(
+                            (e, mayPass) -> e.is(DatabaseException.Kind.CATALOG_CHANGED));
+        } catch (PermanentException e) {
+            throw e.is(DatabaseException.Kind.CATALOG_CHANGED)
+                    ? new TransientException(
                             "Another table was changed while "
                                     + names.get(0)
-                                    + " was described. Try again.",
-                            e)
+                                    + " was described. Try again.")
                     : e;
         }
     }
@@ -183,7 +195,7 @@ public record Describer(Session session) {
                 .filter(TableName::isTemp)
                 .forEach(name -> groups.add(new Group(views, List.of(name))));
         List<TableName> others = names.stream().filter(name -> !name.isTemp()).toList();
-        Chunks.of(others, MAX_TOGETHER).forEach(some -> groups.add(new Group(views, some)));
+        Lists.chunks(others, MAX_TOGETHER).forEach(some -> groups.add(new Group(views, some)));
         return groups;
     }
 
@@ -273,17 +285,16 @@ public record Describer(Session session) {
                         : "COL_NAME(i.object_id, k.column_id)";
         return tables.query(
                 Sql.of(
-                                """
-                                SELECT i.index_id, i.is_primary_key, i.is_unique, i.{filterColumn}, i.ignore_dup_key, {columnName}, i.is_disabled, i.type, i.object_id
-                                FROM {sys}.indexes AS i
-                                LEFT JOIN {sys}.index_columns AS k ON k.object_id IN (IDS) AND k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0
-                                WHERE i.object_id IN (IDS) AND i.type <> 0 AND i.is_hypothetical = 0
-                                ORDER BY i.index_id, k.key_ordinal\
-                                """)
-                        .with("sys", tables.sys())
-                        .with("columnName", columnName)
-                        .with("filterColumn", session.dialect().filterColumn())
-                        .text(),
+                        """
+                        SELECT i.index_id, i.is_primary_key, i.is_unique, i.{filterColumn}, i.ignore_dup_key, {columnName}, i.is_disabled, i.type, i.object_id
+                        FROM {sys}.indexes AS i
+                        LEFT JOIN {sys}.index_columns AS k ON k.object_id IN (IDS) AND k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0
+                        WHERE i.object_id IN (IDS) AND i.type <> 0 AND i.is_hypothetical = 0
+                        ORDER BY i.index_id, k.key_ordinal\
+                        """,
+                        session.dialect().filterColumn(),
+                        columnName,
+                        tables.sys()),
                 row ->
                         new IndexColumn(
                                 row.getInt(9),
@@ -298,13 +309,15 @@ public record Describer(Session session) {
     private BatchedQuery<Listed> columns(Group tables) throws SQLException {
 
         return tables.query(
-                """
-                SELECT name, TYPE_NAME(user_type_id), TYPE_NAME(system_type_id), max_length, precision, scale, collation_name,
-                  %s, is_nullable, is_identity, is_computed,
-                  generated_always_type, default_object_id, encryption_type, is_masked, is_hidden, object_id
-                FROM %s.columns WHERE object_id IN (IDS) ORDER BY column_id\
-                """
-                        .formatted(session.dialect().codePage(), tables.sys()),
+                Sql.of(
+                        """
+                        SELECT name, TYPE_NAME(user_type_id), TYPE_NAME(system_type_id), max_length, precision, scale, collation_name,
+                          {codePage}, is_nullable, is_identity, is_computed,
+                          generated_always_type, default_object_id, encryption_type, is_masked, is_hidden, object_id
+                        FROM {sys}.columns WHERE object_id IN (IDS) ORDER BY column_id\
+                        """,
+                        session.dialect().codePage(),
+                        tables.sys()),
                 // A period column may be hidden too, but can be read by name.
                 row ->
                         new Listed(

@@ -28,8 +28,12 @@ public final class ExactMatch {
                                     String right = other + "." + Sql.quote(column.name());
                                     String same = of(left, right, column.type());
                                     return column.nullable()
-                                            ? "(%s OR %s IS NULL AND %s IS NULL)"
-                                                    .formatted(same, left, right)
+                                            ? Sql.of(
+                                                    "({same} OR {left} IS NULL AND {right} IS"
+                                                            + " NULL)",
+                                                    same,
+                                                    left,
+                                                    right)
                                             : same;
                                 })
                         .collect(joining(" AND "));
@@ -50,9 +54,14 @@ public final class ExactMatch {
         return switch (type.kind()) {
             case NCHAR, NVARCHAR -> text(value);
             case CHAR, VARCHAR, TEXT, NTEXT ->
-                    text("CAST(%s AS nvarchar(%s))".formatted(value, fits ? type.size() : "max"));
+                    text(
+                            Sql.of(
+                                    "CAST({value} AS nvarchar({size}))",
+                                    value,
+                                    fits ? type.size() : "max"));
             // As the server spells it once it is stored.
-            case XML, JSON -> text("CAST(CAST(%s AS %s) AS nvarchar(max))".formatted(value, type));
+            case XML, JSON ->
+                    text(Sql.of("CAST(CAST({value} AS {type}) AS nvarchar(max))", value, type));
             // No vector converts between float16 and float32.
             case VECTOR -> text("CAST(" + value + " AS nvarchar(max))");
             case VARBINARY -> withLength(value, "");

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.schema;
 
 import io.mssqlbcp.flink.connection.BatchedQuery;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -183,7 +184,7 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
 
     private static void checkLength(String comment, String subject) throws SQLException {
         if (comment.length() > MAX_LENGTH) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A comment on %s is longer than the %s characters that the server keeps."
                             .formatted(subject, MAX_LENGTH));
         }
@@ -209,11 +210,11 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
             String... first)
             throws SQLException {
         session.update(
-                "EXEC %s %sN'SCHEMA', ?, N'TABLE', ?%s"
-                        .formatted(
-                                procedure,
-                                "?, ".repeat(first.length),
-                                column == null ? "" : ", N'COLUMN', ?"),
+                Sql.of(
+                        "EXEC {procedure} {parameters}N'SCHEMA', ?, N'TABLE', ?{ofColumn}",
+                        procedure,
+                        "?, ".repeat(first.length),
+                        column == null ? "" : ", N'COLUMN', ?"),
                 Stream.of(
                                 Stream.of(first),
                                 Stream.of(table.schema(), table.table()),

@@ -44,27 +44,29 @@ public record Index(String name, Kind kind, boolean clustered, List<Column> colu
         session.update(
                 switch (kind) {
                     case PRIMARY_KEY, UNIQUE_KEY ->
-                            "ALTER TABLE %s ADD CONSTRAINT %s %s %s (%s)"
-                                    .formatted(
-                                            table,
-                                            Sql.quote(keyName(namesake)),
-                                            kind == Kind.PRIMARY_KEY ? "PRIMARY KEY" : "UNIQUE",
-                                            layout,
-                                            list(false));
+                            Sql.of(
+                                    "ALTER TABLE {table} ADD CONSTRAINT {keyName} {kind} {layout}"
+                                            + " ({columns})",
+                                    table,
+                                    Sql.quote(keyName(namesake)),
+                                    kind == Kind.PRIMARY_KEY ? "PRIMARY KEY" : "UNIQUE",
+                                    layout,
+                                    list(false));
                     case UNIQUE, PLAIN ->
-                            "CREATE %s%s INDEX %s ON %s (%s)%s"
-                                    .formatted(
-                                            kind == Kind.UNIQUE ? "UNIQUE " : "",
-                                            layout,
-                                            Sql.quote(name),
-                                            table,
-                                            list(false),
-                                            included.isEmpty()
-                                                    ? ""
-                                                    : " INCLUDE (" + included + ")");
+                            Sql.of(
+                                    "CREATE {unique}{layout} INDEX {name} ON {table}"
+                                            + " ({columns}){included}",
+                                    kind == Kind.UNIQUE ? "UNIQUE " : "",
+                                    layout,
+                                    Sql.quote(name),
+                                    table,
+                                    list(false),
+                                    included.isEmpty() ? "" : " INCLUDE (" + included + ")");
                     case COLUMNSTORE ->
-                            "CREATE CLUSTERED COLUMNSTORE INDEX %s ON %s"
-                                    .formatted(Sql.quote(name), table);
+                            Sql.of(
+                                    "CREATE CLUSTERED COLUMNSTORE INDEX {name} ON {table}",
+                                    Sql.quote(name),
+                                    table);
                 });
     }
 

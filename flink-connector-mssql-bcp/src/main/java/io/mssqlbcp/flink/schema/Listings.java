@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.schema;
 
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
 import java.util.Collections;
@@ -51,13 +52,13 @@ public record Listings(Session session) {
     public List<TableName> tablesBeginning(String... prefixes) throws SQLException {
         return new CatalogViews(session)
                 .query(
-                        "SELECT SCHEMA_NAME(schema_id), name FROM %s (%s) ORDER BY name"
-                                .formatted(
-                                        session.dialect().objects("U"),
-                                        String.join(
-                                                " OR ",
-                                                Collections.nCopies(
-                                                        prefixes.length, "name LIKE ?"))),
+                        Sql.of(
+                                "SELECT SCHEMA_NAME(schema_id), name FROM {objects} ({beginsSo})"
+                                        + " ORDER BY name",
+                                session.dialect().objects("U"),
+                                String.join(
+                                        " OR ",
+                                        Collections.nCopies(prefixes.length, "name LIKE ?"))),
                         row -> new TableName(row.getString(1), row.getString(2)),
                         Stream.of(prefixes).map(prefix -> prefix + "%").toArray());
     }

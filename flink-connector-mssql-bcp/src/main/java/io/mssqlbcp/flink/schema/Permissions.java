@@ -62,15 +62,16 @@ public record Permissions(Session session) {
         String user = user();
         return "Have a DBA run: "
                 + (new Ddl(session).schemaExists(schema)
-                        ? "GRANT ALTER, SELECT, INSERT, UPDATE, DELETE ON SCHEMA::"
-                                + Sql.quote(schema)
-                                + " TO "
-                                + user
+                        ? Sql.of(
+                                "GRANT ALTER, SELECT, INSERT, UPDATE, DELETE ON SCHEMA::{schema} TO"
+                                        + " {user}",
+                                Sql.quote(schema),
+                                user)
                         // CREATE SCHEMA must be a batch of its own.
-                        : "EXEC(N'"
-                                + ("CREATE SCHEMA " + Sql.quote(schema) + " AUTHORIZATION " + user)
-                                        .replace("'", "''")
-                                + "')")
+                        : Sql.of(
+                                "EXEC(N'{createSchema}')",
+                                ("CREATE SCHEMA " + Sql.quote(schema) + " AUTHORIZATION " + user)
+                                        .replace("'", "''")))
                 + "; GRANT CREATE TABLE TO "
                 + user
                 + ";";

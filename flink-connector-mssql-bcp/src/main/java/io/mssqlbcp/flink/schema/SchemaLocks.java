@@ -3,10 +3,10 @@ package io.mssqlbcp.flink.schema;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.connection.Backoff;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -40,12 +40,12 @@ public record SchemaLocks(Session session) {
     public void alter(TableName table, String sql, Object... parameters) throws SQLException {
         if (table.isTemp() || session.isImpatient()) {
             session.update(sql, parameters);
-        } else {
-            repeat(
-                    List.of(table),
-                    session.lockTimeout(),
-                    () -> session.update(sql, parameters),
-                    () -> {});
+        } else if (!repeat(
+                List.of(table),
+                session.lockTimeout(),
+                () -> session.update(sql, parameters),
+                () -> {})) {
+            throw stillInUse(List.of(table), session.lockTimeout());
         }
     }
 
@@ -56,42 +56,30 @@ public record SchemaLocks(Session session) {
     public void alterTogether(
             List<TableName> tables, Duration patience, ThrowingRunnable<SQLException> ddl)
             throws SQLException {
-        session.update("SAVE TRANSACTION " + SAVEPOINT);
-        try {
-            // A rollback uses its savepoint up.
-            repeat(
-                    tables,
-                    patience,
-                    ddl,
-                    () ->
-                            session.update(
-                                    Sql.of(
-                                                    "ROLLBACK TRANSACTION {savepoint}; SAVE"
-                                                            + " TRANSACTION {savepoint}")
-                                            .with("savepoint", SAVEPOINT)
-                                            .text()));
-        } catch (StillInUse e) {
-            throw new Retries.OutOfTime(e);
+        String save = "SAVE TRANSACTION " + SAVEPOINT;
+        session.update(save);
+        // A rollback uses its savepoint up.
+        String undo = "ROLLBACK TRANSACTION " + SAVEPOINT + "; " + save;
+        if (!repeat(tables, patience, ddl, () -> session.update(undo))) {
+            throw new Retries.OutOfTime(stillInUse(tables, patience));
         }
     }
 
-    private static final class StillInUse extends SQLException {
-        private static final long serialVersionUID = 1L;
-
-        StillInUse(List<TableName> tables, Duration patience) {
-            super(
-                    "Other sessions have used %s for %s without a break. Try again once their queries or transactions have ended"
-                            .formatted(
-                                    tables.stream()
-                                            .map(TableName::toString)
-                                            .collect(joining(" or ")),
-                                    TimeUtils.formatWithHighestUnit(patience)),
-                    null,
-                    ServerErrors.LOCK_TIMEOUT);
-        }
+    private static SQLException stillInUse(List<TableName> tables, Duration patience) {
+        return ServerErrors.classify(
+                new SQLException(
+                        "Other sessions have used %s for %s without a break. Try again once their queries or transactions have ended"
+                                .formatted(
+                                        tables.stream()
+                                                .map(TableName::toString)
+                                                .collect(joining(" or ")),
+                                        TimeUtils.formatWithHighestUnit(patience)),
+                        null,
+                        ServerErrors.LOCK_TIMEOUT));
     }
 
-    private void repeat(
+    /** Returns false if the time has run out. */
+    private boolean repeat(
             List<TableName> tables,
             Duration patience,
             ThrowingRunnable<SQLException> ddl,
@@ -102,15 +90,16 @@ public record SchemaLocks(Session session) {
             for (boolean first = true; !tryOnce(tables, ddl); first = false) {
                 undo.run();
                 if (!backoff.hasTimeLeft()) {
-                    throw new StillInUse(tables, patience);
+                    return false;
                 } else if (first) {
                     LOG.info("Waiting until no other session uses {}.", tables);
                 }
                 backoff.pause();
             }
+            return true;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new SQLException("The wait for " + tables + " was interrupted.", e);
+            throw new PermanentException("The wait for " + tables + " was interrupted.", e);
         }
     }
 

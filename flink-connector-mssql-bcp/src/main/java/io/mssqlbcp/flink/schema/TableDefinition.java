@@ -149,20 +149,8 @@ public record TableDefinition(
     public TableDescription describeAs(TableName name) {
         return TableDescription.of(
                 name,
-                columns.stream().map(TableDefinition::described).toList(),
+                columns.stream().map(Column::of).toList(),
                 primaryKey,
                 kind == TableKind.COLUMNSTORE);
-    }
-
-    private static Column described(SqlColumn column) {
-        return new Column(
-                column.name(),
-                column.type().toString(),
-                column.type(),
-                column.nullable(),
-                false,
-                false,
-                false,
-                false);
     }
 }

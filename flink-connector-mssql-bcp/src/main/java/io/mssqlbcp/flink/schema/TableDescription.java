@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.schema;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -8,7 +9,6 @@ import java.io.Serializable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +48,19 @@ public record TableDescription(
             boolean hasDefault,
             boolean masked)
             implements Serializable {
+        /** One that the connector has yet to make. */
+        public static Column of(SqlColumn column) {
+            return new Column(
+                    column.name(),
+                    column.type().toString(),
+                    column.type(),
+                    column.nullable(),
+                    false,
+                    false,
+                    false,
+                    false);
+        }
+
         /** Whether the server has a value for it when a row leaves it out. */
         public boolean fillsItself() {
             return identity || generated || hasDefault;
@@ -128,6 +141,14 @@ public record TableDescription(
         return new SqlColumn(column.name(), column.supportedType(name), column.nullable());
     }
 
+    public List<SqlColumn> readable(Collection<String> names) {
+        return names.stream().map(this::readable).toList();
+    }
+
+    public List<String> columnNames() {
+        return columns.stream().map(Column::name).toList();
+    }
+
     public boolean isIdentity(String columnName) {
         return columns.stream()
                 .anyMatch(column -> column.identity() && column.name().equals(columnName));
@@ -159,7 +180,7 @@ public record TableDescription(
 
     /** The same table once it has these columns too. */
     public TableDescription with(List<Column> added) {
-        return withColumns(Stream.concat(columns.stream(), added.stream()).toList());
+        return withColumns(Lists.concat(columns, added));
     }
 
     public TableDescription withColumns(List<Column> all) {

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.schema;
 
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
@@ -55,9 +56,9 @@ public record TableFeatures(Session session, TableName table) {
                 if (has(reason.getValue())) {
                     reasons.add(reason.getKey());
                 }
-            } catch (SQLException e) {
+            } catch (PermanentException e) {
                 // Not every login may read the dependencies. The DROP itself then tells.
-                if (!ServerErrors.isDenied(e)) {
+                if (!e.is(DatabaseException.Kind.DENIED)) {
                     throw e;
                 }
             }

@@ -1,7 +1,9 @@
 package io.mssqlbcp.flink.schema;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.options.Options;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -51,7 +53,11 @@ public record WrittenName(String catalog, TableName table) implements Serializab
     }
 
     /** The table, once the catalog part is known to mean the session's database. */
-    public TableName in(Session session, String catalogName) throws SQLException {
+    public TableName in(Session session, Options options) throws SQLException {
+        return in(session, options.get(MssqlOptions.CATALOG_NAME));
+    }
+
+    TableName in(Session session, String catalogName) throws SQLException {
         if (!catalog.isEmpty() && !catalog.equalsIgnoreCase(catalogName)) {
             String database = session.database();
             if (!catalog.equalsIgnoreCase(database)) {

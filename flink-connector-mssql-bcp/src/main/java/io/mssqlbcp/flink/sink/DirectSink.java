@@ -1,14 +1,17 @@
 package io.mssqlbcp.flink.sink;
 
 import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.sink.input.RowAdapter;
+import io.mssqlbcp.flink.schema.Describer;
+import io.mssqlbcp.flink.sink.input.SinkInput;
 import io.mssqlbcp.flink.sink.plan.LoadException;
+import io.mssqlbcp.flink.sink.plan.SchemaChange;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.writer.BatchWriter;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.sql.SQLException;
+import java.util.List;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 
@@ -16,20 +19,30 @@ import org.apache.flink.api.connector.sink2.WriterInitContext;
 final class DirectSink<T> extends PlannedSink<T> {
     private static final long serialVersionUID = 1L;
 
-    DirectSink(SinkPlan plan, RowAdapter<T> adapter) {
+    DirectSink(SinkPlan plan, SinkInput<T> adapter) {
         super(plan, adapter);
     }
 
-    private boolean complete(Session session) throws SQLException {
-        StagingSchema.ensure(session, () -> plan.isComplete(session), () -> plan.complete(session));
+    /** Another writer may be doing the same. */
+    private boolean fitTable(Session session) throws SQLException {
+        StagingSchema.ensure(
+                session, () -> !change(session).isNeeded(), () -> change(session).apply(session));
         return true;
+    }
+
+    private SchemaChange change(Session session) throws SQLException {
+        return plan.change(
+                plan.table(),
+                new Describer(session).describe(plan.table()).orElse(null),
+                List.of(),
+                session.dialect());
     }
 
     @Override
     public SinkWriter<T> createWriter(WriterInitContext context) throws IOException {
         if (plan.changesDefinition()) {
             try (Session session = Session.transactional(plan.settings().connector())) {
-                plan.settings().retries().run(session, () -> complete(session));
+                plan.settings().retries().run(session, () -> fitTable(session));
             } catch (SQLException e) {
                 throw inJob().failed(
                                 context.getJobInfo(),
@@ -40,6 +53,6 @@ final class DirectSink<T> extends PlannedSink<T> {
                 throw new InterruptedIOException();
             }
         }
-        return new BatchWriter<>(inJob(), adapter, true, context);
+        return new BatchWriter<>(inJob(), adapter, context);
     }
 }

@@ -4,8 +4,8 @@ import io.mssqlbcp.flink.sink.commit.LoadCollector;
 import io.mssqlbcp.flink.sink.commit.LoadCommitter;
 import io.mssqlbcp.flink.sink.input.SinkInput;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
-import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import io.mssqlbcp.flink.sink.writer.BatchWriter;
 import java.util.Collection;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class ExactlyOnceSink<T> extends PlannedSink<T>
         implements SupportsWriterState<T, Void>,
                 SupportsCommitter<Load>,
-                SupportsPreCommitTopology<Batch, Load>,
+                SupportsPreCommitTopology<Message, Load>,
                 SupportsConcurrentExecutionAttempts {
     private static final long serialVersionUID = 1L;
 
@@ -62,12 +62,12 @@ final class ExactlyOnceSink<T> extends PlannedSink<T>
                             + plan.table()
                             + ".");
         }
-        return new BatchWriter<>(inJob(), adapter, false, context);
+        return new BatchWriter<>(inJob(), adapter, context);
     }
 
     @Override
     public DataStream<CommittableMessage<Load>> addPreCommitTopology(
-            DataStream<CommittableMessage<Batch>> batches) {
+            DataStream<CommittableMessage<Message>> batches) {
         SingleOutputStreamOperator<CommittableMessage<Load>> collected =
                 batches.global()
                         .transform("Collector", TransactionGroup.LOADS, new LoadCollector(inJob()))
@@ -83,8 +83,8 @@ final class ExactlyOnceSink<T> extends PlannedSink<T>
     }
 
     @Override
-    public SimpleVersionedSerializer<Batch> getWriteResultSerializer() {
-        return StateFormat.BATCH;
+    public SimpleVersionedSerializer<Message> getWriteResultSerializer() {
+        return StateFormat.MESSAGE;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.internals.BorrowedInput;
 import io.mssqlbcp.flink.sink.input.KeyHash;
 import io.mssqlbcp.flink.sink.input.RetractionMatcher;
@@ -11,7 +12,8 @@ import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
-import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -84,7 +86,8 @@ abstract class PlannedSink<T>
         return other.graphId.equals(graphId)
                 || (this instanceof ExactlyOnceSink
                         && other instanceof ExactlyOnceSink
-                        && ours.committing().group().equals(theirs.committing().group())
+                        && ours.get(MssqlOptions.TRANSACTION_GROUP)
+                                .equals(theirs.get(MssqlOptions.TRANSACTION_GROUP))
                         && ours.connector().hasSameLogin(theirs.connector()));
     }
 
@@ -97,18 +100,11 @@ abstract class PlannedSink<T>
         // A job with checkpoints may be rescaled, by the autoscaler even without a new graph. And
         // without uids, it finds its state again only if the same operators are chained.
         boolean rescalable = job.checkpointed();
-        SyncRules sync = plan.sync();
-        KeySelector<T, Integer> key =
-                sync != null
-                        ? SyncTopology.byTarget(sync)
-                        // Unpacked rows have one order across all writers.
-                        : plan.format().layout().isUpsert() && adapter instanceof RowAdapter<T> rows
-                                ? new KeyHash<>(rows, plan.format())
-                                : null;
+        KeySelector<T, Integer> key = routing();
         if (key == null || (transformation().getParallelism() == 1 && !rescalable)) {
             return rescalable
                             && transformation().getUid() == null
-                            && plan.settings().writing().parallelism() != null
+                            && plan.settings().options().has(MssqlOptions.PARALLELISM)
                     ? input.rebalance()
                     : BorrowedInput.from(input);
         }
@@ -117,9 +113,9 @@ abstract class PlannedSink<T>
         KeyGroupStreamPartitioner<T, Integer> byKey =
                 new KeyGroupStreamPartitioner<>(
                         key, KeyGroupRangeAssignment.DEFAULT_LOWER_BOUND_MAX_PARALLELISM);
-        if (sync != null
-                || plan.target().pointsToItself()
-                || plan.target().uniqueKeys().size() > 1) {
+        if (plan.described()
+                .map(table -> table.pointsToItself() || table.uniqueKeys().size() > 1)
+                .orElse(true)) {
             // Rows depend on each other, so a load must not have a change without those before it.
             byKey.disableUnalignedCheckpoints();
         }
@@ -128,10 +124,23 @@ abstract class PlannedSink<T>
                 new PartitionTransformation<>(input.getTransformation(), byKey));
     }
 
+    /**
+     * What chooses a record's writer; null if any will do. Unpacked rows have one order across all
+     * writers.
+     */
+    private @Nullable KeySelector<T, Integer> routing() {
+        if (plan instanceof SyncPlan many) {
+            return SyncTopology.byTarget(many.sync());
+        }
+        return plan.upserts() && adapter instanceof RowAdapter<T> rows
+                ? new KeyHash<>(rows, ((TablePlan) plan).format())
+                : null;
+    }
+
     @SuppressWarnings("unchecked") // only a query retracts, and its rows are RowData
     private DataStream<T> matched(DataStream<T> changes) {
         Optional<SingleOutputStreamOperator<RowData>> matched =
-                RetractionMatcher.apply((DataStream<RowData>) changes, plan.format());
+                RetractionMatcher.apply((DataStream<RowData>) changes, ((TablePlan) plan).format());
         matched.ifPresent(operator -> identify(operator, "retractions"));
         return matched.map(operator -> (DataStream<T>) operator).orElse(changes);
     }

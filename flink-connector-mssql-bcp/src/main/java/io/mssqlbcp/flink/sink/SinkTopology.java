@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.internals.UnalignedCheckpoints;
 import io.mssqlbcp.flink.internals.Upstream;
@@ -58,19 +59,17 @@ public final class SinkTopology {
         // After an exchange, SQL leaves it to the default.
         int inputs =
                 input.getParallelism() > 0 || batch ? input.getParallelism() : env.getParallelism();
-        Optional<Integer> chosen = Optional.ofNullable(plan.settings().writing().parallelism());
+        Optional<Integer> chosen = plan.settings().options().find(MssqlOptions.PARALLELISM);
         // Writers that are chained to their input at one parallelism must be so at any other, or
         // a savepoint without uids could not be rescaled.
         boolean followsInput =
-                !plan.format().layout().isUpsert()
-                        && env.getCheckpointConfig().isCheckpointingEnabled()
-                        && !batch;
+                !plan.upserts() && env.getCheckpointConfig().isCheckpointingEnabled() && !batch;
         int writers = chosen.orElse(followsInput ? inputs : Math.min(inputs, MAX_DEFAULT_WRITERS));
 
         PlannedSink<T> sink =
-                !plan.settings().planning().exactlyOnce() && adapter instanceof RowAdapter<T> rows
-                        ? new DirectSink<>(plan, rows)
-                        : new ExactlyOnceSink<>(plan, adapter);
+                plan.settings().exactlyOnce()
+                        ? new ExactlyOnceSink<>(plan, adapter)
+                        : new DirectSink<>(plan, adapter);
         DataStreamSink<T> attached = input.sinkTo(sink).name("mssql-bcp " + plan.table());
         if (writers > 0) {
             attached.getTransformation()
@@ -79,8 +78,7 @@ public final class SinkTopology {
             // The scheduler will choose.
             attached.getTransformation().setMaxParallelism(MAX_DEFAULT_WRITERS);
         }
-        sink.attachedAs(
-                attached.getTransformation(), retracts && plan.format().layout().isUpsert());
+        sink.attachedAs(attached.getTransformation(), retracts && plan.upserts());
         return attached;
     }
 }

@@ -1,15 +1,12 @@
 package io.mssqlbcp.flink.sink;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.input.ChangeInput;
 import io.mssqlbcp.flink.sink.input.ChangeRecordType;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SourceRegistry;
-import io.mssqlbcp.flink.sink.plan.SyncPlanner;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import java.time.ZoneId;
 import java.util.HashMap;
@@ -44,9 +41,9 @@ public final class SyncTopology {
             ChangeInput input,
             ZoneId zone,
             Sessions sessions) {
-        SinkPlan plan = SyncPlanner.plan(options, zone, sessions);
+        SyncPlan plan = SyncPlan.of(options, zone, sessions);
         SingleOutputStreamOperator<ChangeRecord> selected =
-                records.flatMap(new Router(requireNonNull(plan.sync())), new ChangeRecordType(true))
+                records.flatMap(new Router(plan.sync()), new ChangeRecordType(true))
                         .name("Select tables");
         // Any other parallelism would deal the records out, and lose their order.
         selected.getTransformation().setParallelism(records.getParallelism(), false);

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.sink;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.internals.JobGraphs;
 import io.mssqlbcp.flink.internals.Upstream;
 import io.mssqlbcp.flink.sink.commit.GroupCollector;
@@ -114,9 +115,8 @@ final class TransactionGroup {
                         .map(other -> other.plan)
                         .filter(
                                 other ->
-                                        other.format().layout().isUpsert()
-                                                && other.target()
-                                                        .rules()
+                                        other.upserts()
+                                                && other.rules()
                                                         .parents()
                                                         .contains(sink.plan.table())
                                                 && other.settings()
@@ -195,12 +195,12 @@ final class TransactionGroup {
     private void refuseCascadeBeforeParts() {
         for (PlannedSink<?> sink : members) {
             if (sink.plan.purpose() == SinkRequest.Purpose.OVERWRITE
-                    && sink.plan.target().rules().cascades()
+                    && sink.plan.rules().cascades()
                     && members.stream()
                             .anyMatch(
                                     other ->
-                                            other.plan.settings().committing().splitsLoads()
-                                                    && other.plan.target().isRelated())) {
+                                            other.plan.settings().splitsLoads()
+                                                    && other.plan.mayBeRelated())) {
                 throw new ValidationException(
                         "Cannot overwrite %s: its deletes could cascade before a load that 'sink.commit.max-rows' splits has moved their children. Remove that option."
                                 .formatted(sink.plan.table()));
@@ -211,11 +211,11 @@ final class TransactionGroup {
     /** It leaves out the URL, which may change between runs or hold a secret. */
     private String name() {
         PlannedSink<?> first = members.get(0);
-        String group = first.plan.settings().committing().group();
+        String group = first.plan.settings().get(MssqlOptions.TRANSACTION_GROUP);
         List<PlannedSink<?>> namesakes = new ArrayList<>();
         for (PlannedSink<?> earlier : ofJob.subList(0, ofJob.indexOf(first))) {
             if (earlier instanceof ExactlyOnceSink
-                    && earlier.plan.settings().committing().group().equals(group)
+                    && earlier.plan.settings().get(MssqlOptions.TRANSACTION_GROUP).equals(group)
                     && ofJob.stream().filter(earlier::publishesWith).count() > 1
                     && namesakes.stream().noneMatch(earlier::publishesWith)) {
                 namesakes.add(earlier);

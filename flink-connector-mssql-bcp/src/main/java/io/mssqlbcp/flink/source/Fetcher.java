@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.source;
 
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.source.query.KeyRange;
 import io.mssqlbcp.flink.source.query.Query;
 import java.io.IOException;
@@ -61,7 +62,8 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
     private boolean mayPass(Exception e) {
         return e instanceof SQLException server
                 && !(server instanceof SQLDataException)
-                && (ServerErrors.isTransient(server) || (connected && !session.reset()));
+                && (ServerErrors.classify(server) instanceof TransientException
+                        || (connected && !session.reset()));
     }
 
     private RecordsWithSplitIds<Fetched> batchOf(Split split) throws SQLException, IOException {

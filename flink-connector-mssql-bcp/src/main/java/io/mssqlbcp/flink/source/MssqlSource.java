@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.source.query.KeyRange;
 import io.mssqlbcp.flink.source.query.Query.Reads;
 import java.util.List;
@@ -27,9 +26,11 @@ import org.apache.flink.table.data.RowData;
  */
 public record MssqlSource(Reading reading, long minSplitRows, boolean keepsKeys, boolean failsFast)
         implements Source<RowData, Split, PendingSplits> {
-    /** Whether it reads that table of that connector's database. */
-    public Reads reads(ConnectionFactory connector, TableDescription table) {
-        Reads byName = reading.query().reads(table);
+    /**
+     * Whether it reads a table of that connector's database, which its query's names make as likely
+     * as {@code byName}.
+     */
+    public Reads reads(ConnectionFactory connector, Reads byName) {
         if (byName == Reads.NO || connector.hasSameDatabase(reading.connector())) {
             return byName;
         }

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.MssqlOptions;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -140,16 +141,13 @@ public final class DroppedTables {
         TableName kept = KeptTable.fresh(name.schema(), retention.get()).name();
         // The hint keeps other sessions from adding a row that the overwrite would remove unkept.
         session.update(
-                "SELECT %s INTO %s FROM %s%s%s"
-                        .formatted(
-                                Sql.quoteAll(
-                                        table.columns().stream()
-                                                .map(TableDescription.Column::name)
-                                                .toList()),
-                                kept,
-                                name,
-                                table.takesLockHints() ? " WITH (UPDLOCK, HOLDLOCK)" : "",
-                                range.map(" WHERE "::concat).orElse("")));
+                Sql.of(
+                        "SELECT {columns} INTO {kept} FROM {name}{lock}{inRange}",
+                        Sql.quoteAll(table.columnNames()),
+                        kept,
+                        name,
+                        table.takesLockHints() ? " WITH (UPDLOCK, HOLDLOCK)" : "",
+                        range.map(" WHERE "::concat).orElse("")));
         // The key of a memory-optimized table may be wider than any on disk.
         if (!table.primaryKey().isEmpty() && table.takesLockHints()) {
             // Unlike a clustered key, this takes every value that the table's own did.
@@ -189,7 +187,7 @@ public final class DroppedTables {
         } else {
             return;
         }
-        throw new SQLException(
+        throw new PermanentException(
                 "The old rows of %s cannot be kept for 'catalog.undrop-retention', as %s. Overwrite it through a catalog without that option."
                         .formatted(table.name(), obstacle));
     }

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.staging;
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Ddl;
@@ -23,7 +24,6 @@ import org.slf4j.LoggerFactory;
  * connection of its own, so it has no part in what is published.
  */
 public record FailedLoads(Options options) {
-    public static final String TABLE = "failed_loads";
 
     private static final Logger LOG = LoggerFactory.getLogger(FailedLoads.class);
     private static final int MAX_TEXT = 4000;
@@ -38,24 +38,8 @@ public record FailedLoads(Options options) {
     /** {@code path} is that of a {@code copy_into}, and else empty. */
     public record Failure(String target, String job, String path, String cause, Instant time) {}
 
-    /** The statement that makes it, which the manual also gives to DBAs. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  target nvarchar(517) NOT NULL,
-                  job_name nvarchar(400) NOT NULL,
-                  file_path nvarchar(4000) NOT NULL,
-                  cause nvarchar(4000) NOT NULL,
-                  failed_at datetime2(3) NOT NULL DEFAULT SYSUTCDATETIME(),
-                  format_version tinyint NOT NULL DEFAULT 1
-                )\
-                """;
-    }
-
     private TableName table() {
-        return StagingSchema.of(options).table(TABLE);
+        return StagingSchema.of(options).table(OwnTable.FAILED_LOADS);
     }
 
     /** It gives up within seconds, and never throws: the failure itself is what must be told. */
@@ -68,15 +52,14 @@ public record FailedLoads(Options options) {
             withoutSecrets(String.valueOf(failure.getMessage()))
         };
         try (Session session = Session.brief(new ConnectionFactory(options))) {
-            StagingSchema.of(options)
-                    .ensure(session, table, () -> session.update(definition(table)));
+            StagingSchema.of(options).ensure(session, OwnTable.FAILED_LOADS);
             // A job that restarts into the same error keeps one row.
             if (session.change(
-                            "UPDATE "
-                                    + table
-                                    + " SET failed_at = SYSUTCDATETIME() WHERE target = ? AND"
-                                    + " job_name = ? AND file_path = ? AND cause = ? AND failed_at"
-                                    + " > DATEADD(minute, -10, SYSUTCDATETIME())",
+                            Sql.of(
+                                    "UPDATE {table} SET failed_at = SYSUTCDATETIME() WHERE target ="
+                                        + " ? AND job_name = ? AND file_path = ? AND cause = ? AND"
+                                        + " failed_at > DATEADD(minute, -10, SYSUTCDATETIME())",
+                                    table),
                             values)
                     == 0) {
                 session.update(
@@ -118,8 +101,12 @@ public record FailedLoads(Options options) {
             return List.of();
         }
         return session.query(
-                "SELECT TOP (%s) target, job_name, file_path, cause, failed_at FROM %s%s ORDER BY failed_at DESC"
-                        .formatted(most, table(), target == null ? "" : " WHERE target = ?"),
+                Sql.of(
+                        "SELECT TOP ({most}) target, job_name, file_path, cause, failed_at FROM"
+                                + " {table}{ofTarget} ORDER BY failed_at DESC",
+                        most,
+                        table(),
+                        target == null ? "" : " WHERE target = ?"),
                 row ->
                         new Failure(
                                 row.getString(1),

@@ -1,7 +1,8 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -24,21 +25,21 @@ import java.util.UUID;
  * that load one file claim the same key, and only one of them can commit.
  */
 public final class FileHistory {
-    public static final String TABLE = "file_history";
 
     /** The columns that a writer fills, in the order of {@link Entry#values}. */
     public static final Layout LAYOUT =
             new Layout(
                     List.of(
-                            column("file_id", SqlType.of(SqlType.Kind.UNIQUEIDENTIFIER)),
-                            column("attempt", SqlType.of(SqlType.Kind.BIGINT)),
-                            column("file_name", SqlType.UNICODE_MAX),
-                            column("file_size", SqlType.of(SqlType.Kind.BIGINT)),
-                            column("sha256", SqlType.of(SqlType.Kind.NVARCHAR, 64, 0)),
-                            column("rows_loaded", SqlType.of(SqlType.Kind.BIGINT)),
-                            column("rows_rejected", SqlType.of(SqlType.Kind.BIGINT)),
-                            column("first_error", SqlType.UNICODE_MAX),
-                            column("first_error_line", SqlType.of(SqlType.Kind.BIGINT))),
+                            SqlColumn.of("file_id", SqlType.Kind.UNIQUEIDENTIFIER, false),
+                            SqlColumn.of("attempt", SqlType.Kind.BIGINT, false),
+                            new SqlColumn("file_name", SqlType.UNICODE_MAX, false),
+                            SqlColumn.of("file_size", SqlType.Kind.BIGINT, false),
+                            new SqlColumn(
+                                    "sha256", SqlType.of(SqlType.Kind.NVARCHAR, 64, 0), false),
+                            SqlColumn.of("rows_loaded", SqlType.Kind.BIGINT, false),
+                            SqlColumn.of("rows_rejected", SqlType.Kind.BIGINT, false),
+                            new SqlColumn("first_error", SqlType.UNICODE_MAX, false),
+                            SqlColumn.of("first_error_line", SqlType.Kind.BIGINT, false)),
                     List.of());
 
     private static final String OF_TABLE = " WHERE table_id = OBJECT_ID(?)";
@@ -95,49 +96,16 @@ public final class FileHistory {
     public record Recorded(Entry entry, UUID loadId, Instant time, String target) {}
 
     private final Session session;
-    private final StagingSchema schema;
+
     private final TableName table;
     private final TableName target;
 
     /** The history of {@code target}. */
     public FileHistory(Session session, StagingSchema schema, TableName target) {
         this.session = session;
-        this.schema = schema;
-        this.table = schema.table(TABLE);
+
+        this.table = schema.table(OwnTable.FILE_HISTORY);
         this.target = target;
-    }
-
-    private static SqlColumn column(String name, SqlType type) {
-        return new SqlColumn(name, type, false);
-    }
-
-    /** The statement that makes it, which the manual also gives to DBAs. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  table_id int NOT NULL,
-                  file_id uniqueidentifier NOT NULL,
-                  attempt bigint NOT NULL,
-                  load_id uniqueidentifier NOT NULL,
-                  target nvarchar(517) NOT NULL,
-                  file_name nvarchar(max) NOT NULL,
-                  file_size bigint NOT NULL,
-                  sha256 nvarchar(64) NOT NULL,
-                  rows_loaded bigint NOT NULL,
-                  rows_rejected bigint NOT NULL,
-                  first_error nvarchar(max) NOT NULL,
-                  first_error_line bigint NOT NULL,
-                  loaded_at datetime2(3) NOT NULL DEFAULT SYSUTCDATETIME(),
-                  format_version tinyint NOT NULL DEFAULT 1,
-                  PRIMARY KEY CLUSTERED (table_id, file_id, attempt)
-                )\
-                """;
-    }
-
-    public void ensureExists() throws SQLException {
-        schema.ensure(session, table, () -> session.update(definition(table)));
     }
 
     /** The first error among a load's entries, if they have one and not a single row. */
@@ -146,12 +114,11 @@ public final class FileHistory {
         return session
                 .query(
                         Sql.of(
-                                        """
-                                        SELECT TOP (1) first_error FROM ({entries}) AS e WHERE first_error <> ''
-                                        AND NOT EXISTS (SELECT 1 FROM ({entries}) AS l WHERE l.rows_loaded > 0) ORDER BY file_name\
-                                        """)
-                                .with("entries", entries.query())
-                                .text(),
+                                """
+                                SELECT TOP (1) first_error FROM ({entries}) AS e WHERE first_error <> ''
+                                AND NOT EXISTS (SELECT 1 FROM ({entries}) AS l WHERE l.rows_loaded > 0) ORDER BY file_name\
+                                """,
+                                entries.query()),
                         row -> row.getString(1))
                 .stream()
                 .findFirst();
@@ -168,7 +135,7 @@ public final class FileHistory {
             throws SQLException {
         return read(
                 session,
-                schema.table(TABLE),
+                schema.table(OwnTable.FILE_HISTORY),
                 "TOP (" + most + ") ",
                 Ledger.PAST_CLAIMS + " ORDER BY loaded_at DESC");
     }
@@ -180,12 +147,13 @@ public final class FileHistory {
             return List.of();
         }
         return session.query(
-                "SELECT "
-                        + top
-                        + "file_name, attempt, file_size, sha256, rows_loaded, rows_rejected,"
-                        + " first_error, first_error_line, loaded_at, load_id, target FROM "
-                        + table
-                        + rest,
+                Sql.of(
+                        "SELECT {top}file_name, attempt, file_size, sha256, rows_loaded,"
+                            + " rows_rejected, first_error, first_error_line, loaded_at, load_id,"
+                            + " target FROM {table}{rest}",
+                        top,
+                        table,
+                        rest),
                 row ->
                         new Recorded(
                                 new Entry(
@@ -208,21 +176,21 @@ public final class FileHistory {
         try {
             session.update(
                     Sql.of(
-                                    """
-                                    INSERT INTO {table} (table_id, target, load_id, {columns})
-                                    SELECT OBJECT_ID(?), ?, CAST(? AS uniqueidentifier), {columns} FROM ({entries}) AS entries\
-                                    """)
-                            .with("table", table)
-                            .with("columns", Sql.names("", LAYOUT.values()))
-                            .with("entries", entries.query())
-                            .text(),
+                            """
+                            INSERT INTO {table} (table_id, target, load_id, {columns})
+                            SELECT OBJECT_ID(?), ?, CAST(? AS uniqueidentifier), {columns} FROM ({entries}) AS entries\
+                            """,
+                            table,
+                            Sql.names("", LAYOUT.values()),
+                            entries.query()),
                     target.toString(),
                     target.toString(),
                     loadId.toString());
-        } catch (SQLException e) {
+        } catch (PermanentException e) {
             // Without the error's number, so that it is not taken for a bad row of the target.
-            throw ServerErrors.isDuplicateKey(e)
-                    ? new SQLException("Another call has loaded some of these files meanwhile.")
+            throw e.is(DatabaseException.Kind.DUPLICATE_KEY)
+                    ? new PermanentException(
+                            "Another call has loaded some of these files meanwhile.")
                     : e;
         }
     }
@@ -231,16 +199,14 @@ public final class FileHistory {
     public void refused(Attempt attempt, long line, String error) throws SQLException {
         String first = "CASE WHEN rows_rejected = 0 OR first_error_line > ? THEN ? ELSE ";
         session.update(
-                "UPDATE "
-                        + table
-                        + " SET rows_loaded = rows_loaded - 1, rows_rejected = rows_rejected + 1,"
-                        + " first_error = "
-                        + first
-                        + "first_error END, first_error_line = "
-                        + first
-                        + "first_error_line END"
-                        + OF_TABLE
-                        + " AND file_id = CAST(? AS uniqueidentifier) AND attempt = ?",
+                Sql.of(
+                        "UPDATE {table} SET rows_loaded = rows_loaded - 1, rows_rejected ="
+                            + " rows_rejected + 1, first_error = {first}first_error END,"
+                            + " first_error_line = {first}first_error_line END{ofTable} AND file_id"
+                            + " = CAST(? AS uniqueidentifier) AND attempt = ?",
+                        table,
+                        first,
+                        OF_TABLE),
                 line,
                 error,
                 line,

@@ -4,8 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.Twins;
-import io.mssqlbcp.flink.connection.Chunks;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -45,8 +46,7 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
     }
 
     private Heap with(Heap other) {
-        return new Heap(
-                table, twins, Stream.concat(orders.stream(), other.orders.stream()).toList());
+        return new Heap(table, twins, Lists.concat(orders, other.orders));
     }
 
     /** Whether these are the rows of {@code earlier}, and those that its writer has added since. */
@@ -60,39 +60,33 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
 
     /** Empty if the table is gone. */
     public OptionalLong count(Session session) throws SQLException {
-        try {
-            return OptionalLong.of(session.number("SELECT COUNT_BIG(*)" + from()));
-        } catch (SQLException e) {
-            if (ServerErrors.isMissingObject(e)) {
-                return OptionalLong.empty();
-            }
-            throw e;
-        }
+        return counts(List.of(this), session).get(0);
     }
 
     /** The same for each, in few queries unless one is gone. */
     public static List<OptionalLong> counts(List<Heap> heaps, Session session) throws SQLException {
         List<OptionalLong> counts = new ArrayList<>();
-        for (List<Heap> some : Chunks.of(heaps, MAX_COUNTED_TOGETHER)) {
+        for (List<Heap> some : Lists.chunks(heaps, MAX_COUNTED_TOGETHER)) {
             try {
                 counts.addAll(
                         session.query(
                                 IntStream.range(0, some.size())
                                         .mapToObj(
                                                 i ->
-                                                        "SELECT "
-                                                                + i
-                                                                + " AS place, COUNT_BIG(*) AS"
-                                                                + " counted"
-                                                                + some.get(i).from())
+                                                        Sql.of(
+                                                                "SELECT {place} AS place,"
+                                                                        + " COUNT_BIG(*) AS"
+                                                                        + " counted{from}",
+                                                                i,
+                                                                some.get(i).from()))
                                         .collect(joining(" UNION ALL ", "", " ORDER BY place")),
                                 row -> OptionalLong.of(row.getLong(2))));
-            } catch (SQLException e) {
-                if (!ServerErrors.isMissingObject(e)) {
+            } catch (PermanentException e) {
+                if (!e.is(DatabaseException.Kind.OBJECT_MISSING)) {
                     throw e;
                 }
                 for (Heap heap : some) {
-                    counts.add(heap.count(session));
+                    counts.add(some.size() == 1 ? OptionalLong.empty() : heap.count(session));
                 }
             }
         }
@@ -101,7 +95,7 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
 
     /** A query for some of the columns of {@code layout}, with the types that it has. */
     String query(Layout layout, List<SqlColumn> columns) {
-        List<String> names = layout.values().stream().map(SqlColumn::name).toList();
+        List<String> names = layout.names();
         return columns.stream()
                 .map(
                         column ->
@@ -120,12 +114,12 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
                                 + (type.collation().isEmpty()
                                         ? "DATABASE_DEFAULT"
                                         : type.collation());
-        return Sql.of("COALESCE({column}, CAST({twin} AS {type}){collated}) AS {column}")
-                .with("column", Sql.quote(column.name()))
-                .with("twin", Sql.quote(twin))
-                .with("type", type)
-                .with("collated", collated)
-                .text();
+        return Sql.of(
+                "COALESCE({column}, CAST({twin} AS {type}){collated}) AS {column}",
+                Sql.quote(column.name()),
+                Sql.quote(twin),
+                type,
+                collated);
     }
 
     private String from() {
@@ -137,11 +131,11 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
         return orders.stream()
                 .map(
                         range ->
-                                Sql.of("({order} >= {first} AND {order} < {limit})")
-                                        .with("order", Sql.quote(Layout.ORDER.name()))
-                                        .with("first", range.first())
-                                        .with("limit", range.limit())
-                                        .text())
+                                Sql.of(
+                                        "({order} >= {first} AND {order} < {limit})",
+                                        Sql.quote(Layout.ORDER.name()),
+                                        range.first(),
+                                        range.limit()))
                 .collect(joining(" OR "));
     }
 }

@@ -29,7 +29,7 @@ public record LaterLoads(
 
     public static LaterLoads of(Session session, StagingSchema staging, TableName target)
             throws SQLException {
-        TableName ledger = staging.table(Ledger.TABLE);
+        TableName ledger = staging.table(OwnTable.LEDGER);
         if (LedgerDetails.version(session, ledger) < 3) {
             return new LaterLoads(
                     LocalDateTime.MAX, LocalDateTime.MAX, LocalDateTime.MAX, LocalDateTime.MAX);
@@ -38,17 +38,16 @@ public record LaterLoads(
         // a sink of many tables has a pattern for its target.
         String sql =
                 Sql.of(
-                                """
-                                SELECT MAX(CASE WHEN checked_rejects IS NULL THEN published_at END),
-                                  MAX(CASE WHEN checked_rejects IS NULL AND {mayDelete} THEN published_at END),
-                                  MAX(published_at), MAX(CASE WHEN {mayDelete} THEN published_at END),
-                                  CASE WHEN MIN(sequence_number) > 1 THEN MIN(published_at) END
-                                FROM {ledger} WHERE (target = ? OR target LIKE {anyPattern}) AND is_open = 0 GROUP BY lineage\
-                                """)
-                        .with("mayDelete", "COALESCE(deleted_count + unchanged_count, 1) > 0")
-                        .with("ledger", ledger + Ledger.PAST_CLAIMS)
-                        .with("anyPattern", "'%{table}%'")
-                        .text();
+                        """
+                        SELECT MAX(CASE WHEN checked_rejects IS NULL THEN published_at END),
+                          MAX(CASE WHEN checked_rejects IS NULL AND {mayDelete} THEN published_at END),
+                          MAX(published_at), MAX(CASE WHEN {mayDelete} THEN published_at END),
+                          CASE WHEN MIN(sequence_number) > 1 THEN MIN(published_at) END
+                        FROM {ledger} WHERE (target = ? OR target LIKE {anyPattern}) AND is_open = 0 GROUP BY lineage\
+                        """,
+                        "COALESCE(deleted_count + unchanged_count, 1) > 0",
+                        ledger + Ledger.PAST_CLAIMS,
+                        "'%{table}%'");
         List<LaterLoads> lineages =
                 session.query(
                         sql,

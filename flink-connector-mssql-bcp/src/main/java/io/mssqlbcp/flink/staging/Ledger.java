@@ -1,8 +1,8 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.connection.BatchedUpdate;
-import io.mssqlbcp.flink.connection.ConnectionFactory;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -23,7 +23,6 @@ import java.util.stream.Stream;
  * the key settles any race, and confirms it just before {@code COMMIT}.
  */
 public final class Ledger {
-    public static final String TABLE = "ledger";
 
     /** Few enough that the row locks do not escalate to the table, which other jobs use. */
     private static final int MAX_PRUNED_ROWS = 2000;
@@ -31,14 +30,13 @@ public final class Ledger {
     /** For scans, which would wait for any job's claim. A claim itself must wait. */
     static final String PAST_CLAIMS = " WITH (READPAST, READCOMMITTEDLOCK)";
 
-    private static final int TABLE_VERSION = 3;
     private static final int FORMAT_VERSION = 1;
 
     private static final String LINEAGE = "lineage = CAST(? AS uniqueidentifier)";
     private static final String KEY = " WHERE " + LINEAGE + " AND sequence_number = ?";
 
     /** The job's state and the ledger tell different histories, which no restart can mend. */
-    public static final class Diverged extends SQLException {
+    public static final class Diverged extends PermanentException {
         private static final long serialVersionUID = 1L;
 
         public Diverged(String message) {
@@ -78,7 +76,7 @@ public final class Ledger {
     private int version;
 
     public Ledger(Session session, StagingSchema schema) {
-        this(session, schema, schema.table(TABLE));
+        this(session, schema, schema.table(OwnTable.LEDGER));
     }
 
     /** One under another name, to try the protocol on. */
@@ -88,62 +86,17 @@ public final class Ledger {
         this.table = table;
     }
 
-    /** The statement that makes it, which the manual also gives to DBAs. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  lineage uniqueidentifier NOT NULL,
-                  sequence_number bigint NOT NULL,
-                  load_id uniqueidentifier NOT NULL,
-                  target nvarchar(517) NOT NULL,
-                  row_count bigint NOT NULL,
-                  rejected_count bigint NOT NULL,
-                  rejected_total bigint NOT NULL,
-                  parts int NOT NULL,
-                  parts_published int NOT NULL,
-                  is_open bit NOT NULL,
-                  recorded_load varbinary(max) NULL,
-                  published_at datetime2(3) NOT NULL,
-                  format_version tinyint NOT NULL DEFAULT 1,
-                  inserted_count bigint NULL,
-                  updated_count bigint NULL,
-                  deleted_count bigint NULL,
-                  unchanged_count bigint NULL,
-                  duration_ms bigint NULL,
-                  job_name nvarchar(400) NULL,
-                  checked_rejects bit NULL,
-                  PRIMARY KEY CLUSTERED (lineage, sequence_number)
-                )\
-                """;
-    }
-
-    /**
-     * Creates it, or adds the columns that it lacks if the login may and no other job is in the
-     * way.
-     */
-    public void ensureExists(ConnectionFactory connector) throws SQLException {
-        version = LedgerDetails.version(session, table);
-        if (version < TABLE_VERSION) {
-            schema.ensure(session, table, () -> session.update(definition(table)));
-            version = LedgerDetails.version(session, table);
-            // Or the session's own locks would be in the way.
-            session.commit();
-        }
-        if (version < TABLE_VERSION) {
-            AddedColumns details = LedgerDetails.of(table);
-            details.attempt(connector, details::add);
-            version = LedgerDetails.version(session, table);
-        }
+    /** Creates it, or brings it up to date if the login may. */
+    public void ensureExists() throws SQLException {
+        version = LedgerDetails.version(schema.ensureCurrent(session, OwnTable.LEDGER, table));
     }
 
     /** Returns whether all of these claims were granted. */
     public static boolean claim(Session session, List<BatchedUpdate> claims) throws SQLException {
         try {
             return BatchedUpdate.runTogether(session, claims);
-        } catch (SQLException e) {
-            if (ServerErrors.isDuplicateKey(e)) {
+        } catch (PermanentException e) {
+            if (e.is(DatabaseException.Kind.DUPLICATE_KEY)) {
                 return false;
             }
             throw e;
@@ -154,23 +107,29 @@ public final class Ledger {
     public BatchedUpdate claimFirst(Key key, UUID loadId, TableName target, int parts) {
         String lineage = key.lineage().toString();
         String sql =
-                """
-                INSERT INTO %s (lineage, sequence_number, load_id, target, row_count, rejected_count,
-                  rejected_total, parts, parts_published, is_open, published_at)
-                SELECT CAST(? AS uniqueidentifier), ?, CAST(? AS uniqueidentifier), ?, 0, 0,
-                  COALESCE(newest.rejected_total, 0), ?, 0, 1, SYSUTCDATETIME()
-                FROM (SELECT 1 AS one) AS anchor LEFT JOIN (%s) AS newest ON 1 = 1
-                WHERE COALESCE(newest.sequence_number, 0) = ?\
-                """
-                        .formatted(table, newest("sequence_number, rejected_total"));
+                Sql.of(
+                        """
+                        INSERT INTO {table} (lineage, sequence_number, load_id, target, row_count, rejected_count,
+                          rejected_total, parts, parts_published, is_open, published_at)
+                        SELECT CAST(? AS uniqueidentifier), ?, CAST(? AS uniqueidentifier), ?, 0, 0,
+                          COALESCE(newest.rejected_total, 0), ?, 0, 1, SYSUTCDATETIME()
+                        FROM (SELECT 1 AS one) AS anchor LEFT JOIN ({newest}) AS newest ON 1 = 1
+                        WHERE COALESCE(newest.sequence_number, 0) = ?\
+                        """,
+                        table,
+                        newest("sequence_number, rejected_total"));
         long n = key.sequence();
         return new BatchedUpdate(
                 sql, lineage, n, loadId.toString(), target.toString(), parts, lineage, n - 1);
     }
 
     private String newest(String columns) {
-        return "SELECT TOP (1) %s FROM %s WHERE %s ORDER BY sequence_number DESC"
-                .formatted(columns, table, LINEAGE);
+        return Sql.of(
+                "SELECT TOP (1) {columns} FROM {table} WHERE {lineage} ORDER BY sequence_number"
+                        + " DESC",
+                columns,
+                table,
+                LINEAGE);
     }
 
     /** Claims a later part, if exactly the parts before it are published. */
@@ -187,7 +146,11 @@ public final class Ledger {
     private BatchedUpdate update(Key key, String sql, Object... values) {
         Stream<Object> keyValues = Stream.of(key.lineage().toString(), key.sequence());
         return new BatchedUpdate(
-                "UPDATE %s SET %s %s AND sequence_number = ?".formatted(table, sql, LINEAGE),
+                Sql.of(
+                        "UPDATE {table} SET {sql} {lineage} AND sequence_number = ?",
+                        table,
+                        sql,
+                        LINEAGE),
                 Stream.concat(Arrays.stream(values), keyValues).toArray());
     }
 
@@ -217,11 +180,12 @@ public final class Ledger {
                         + " rejected_total + ?";
         return update(
                 key,
-                assignments
-                        + counts
-                        + (version > 1 ? LedgerDetails.ASSIGNMENTS : "")
-                        + " WHERE"
-                        + condition,
+                Sql.of(
+                        "{assignments}{counts}{details} WHERE{condition}",
+                        assignments,
+                        counts,
+                        version > 1 ? LedgerDetails.ASSIGNMENTS : "",
+                        condition),
                 Stream.of(
                                 Stream.of(report.rows(), report.rejected(), report.rejected()),
                                 version > 1 ? LedgerDetails.values(report) : Stream.empty(),
@@ -253,7 +217,7 @@ public final class Ledger {
 
     private Entry entry(ResultSet row) throws SQLException {
         if (row.getInt(6) > FORMAT_VERSION) {
-            throw new SQLException(
+            throw new PermanentException(
                     "The load's row in %s has format %s, which a newer release of the connector wrote. Restore the job with that release."
                             .formatted(table, row.getInt(6)));
         }
@@ -294,15 +258,14 @@ public final class Ledger {
                         "SELECT MIN(sequence_number) FROM " + table + " WHERE " + LINEAGE, lineage);
         return session.change(
                 Sql.of(
-                                """
-                                DELETE FROM {table} WHERE {lineage} AND sequence_number < ?
-                                  AND published_at < DATEADD(second, ?, SYSUTCDATETIME())
-                                  AND published_at < (SELECT DATEADD(hour, -1, newest.published_at) FROM {table} AS newest{isKey})\
-                                """)
-                        .with("table", table)
-                        .with("lineage", LINEAGE)
-                        .with("isKey", KEY)
-                        .text(),
+                        """
+                        DELETE FROM {table} WHERE {lineage} AND sequence_number < ?
+                          AND published_at < DATEADD(second, ?, SYSUTCDATETIME())
+                          AND published_at < (SELECT DATEADD(hour, -1, newest.published_at) FROM {table} AS newest{isKey})\
+                        """,
+                        table,
+                        LINEAGE,
+                        KEY),
                 lineage,
                 Math.min(newest.sequence(), oldest + MAX_PRUNED_ROWS),
                 (int) -Math.min(retention.toSeconds(), Integer.MAX_VALUE),
@@ -317,10 +280,11 @@ public final class Ledger {
         }
         for (Key newest :
                 session.query(
-                        "SELECT lineage, MAX(sequence_number) FROM "
-                                + table
-                                + PAST_CLAIMS
-                                + " GROUP BY lineage HAVING COUNT(*) > 1",
+                        Sql.of(
+                                "SELECT lineage, MAX(sequence_number) FROM {table}{pastClaims}"
+                                        + " GROUP BY lineage HAVING COUNT(*) > 1",
+                                table,
+                                PAST_CLAIMS),
                         row -> new Key(UUID.fromString(row.getString(1)), row.getLong(2)))) {
             while (prune(newest, retention) > 0) {
                 session.commit();

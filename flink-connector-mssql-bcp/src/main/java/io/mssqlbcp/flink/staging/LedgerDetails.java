@@ -3,7 +3,6 @@ package io.mssqlbcp.flink.staging;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -26,30 +25,18 @@ final class LedgerDetails {
 
     static final String ASSIGNMENTS =
             SUMS.stream()
-                            .map(
-                                    column ->
-                                            Sql.of(", {column} = COALESCE({column}, 0) + ?")
-                                                    .with("column", column)
-                                                    .text())
+                            .map(column -> ", " + column + " = COALESCE(" + column + ", 0) + ?")
                             .collect(joining())
                     + ", job_name = ?";
 
     private LedgerDetails() {}
 
-    static AddedColumns of(TableName ledger) {
-        return new AddedColumns(
-                ledger,
-                Stream.concat(
-                                SUMS.stream().map(column -> column + " bigint NULL"),
-                                Stream.of(
-                                        "job_name nvarchar(" + MAX_JOB_NAME + ") NULL",
-                                        "checked_rejects bit NULL"))
-                        .toList());
+    static int version(Session session, TableName ledger) throws SQLException {
+        return version(OwnTable.LEDGER.missingColumns(session, ledger));
     }
 
-    static int version(Session session, TableName ledger) throws SQLException {
-        int added = of(ledger).countIn(session);
-        return added < COLUMNS.size() ? 1 : added == COLUMNS.size() ? 2 : 3;
+    static int version(int missingColumns) {
+        return Math.max(1, 3 - missingColumns);
     }
 
     static Stream<Object> values(Ledger.Report report) {

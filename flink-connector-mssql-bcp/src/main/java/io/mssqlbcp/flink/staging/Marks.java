@@ -1,9 +1,10 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.Ddl;
@@ -13,6 +14,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,11 +22,10 @@ import org.jspecify.annotations.Nullable;
  * its version or time here: a delete, or a change of history that wrote nothing. A key has one mark
  * at most. The table is made when the first is needed.
  */
-public final class Marks {
-    public static final String TABLE = "marks";
+public final class Marks implements Statements {
 
     private final Session session;
-    private final ConnectionFactory connector;
+
     private final StagingSchema schema;
     private final TableName table;
     private final TableName target;
@@ -42,16 +43,15 @@ public final class Marks {
      */
     public Marks(
             Session session,
-            ConnectionFactory connector,
             StagingSchema schema,
             TableName target,
             List<SqlColumn> key,
             SqlColumn column)
             throws SQLException {
         this.session = session;
-        this.connector = connector;
+
         this.schema = schema;
-        this.table = schema.table(TABLE);
+        this.table = schema.table(OwnTable.MARKS);
         this.target = target;
         this.key = key;
         this.column = column;
@@ -66,32 +66,16 @@ public final class Marks {
         }
     }
 
-    /** The statement that makes it, which the manual also gives to DBAs. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  table_id int NOT NULL,
-                  column_id int NOT NULL,
-                  key_hash varbinary(32) NOT NULL,
-                  text_value nvarchar(4000) NULL,
-                  binary_value varbinary(8000) NULL,
-                  float_value float NULL,
-                  expires bit NOT NULL,
-                  marked_at datetime2(3) NOT NULL DEFAULT SYSUTCDATETIME(),
-                  format_version tinyint NOT NULL DEFAULT 1,
-                  PRIMARY KEY CLUSTERED (table_id, column_id, key_hash)
-                )\
-                """;
+    @Override
+    public Session session() {
+        return session;
     }
 
-    /**
-     * Without this, a load with 5,000 marks would keep those of all other tables out until it
-     * commits.
-     */
-    public static String rowLocks(TableName table) {
-        return "ALTER TABLE " + table + " SET (LOCK_ESCALATION = DISABLE)";
+    @Override
+    public SqlVocabulary words() {
+        return new SqlVocabulary(
+                Map.<String, Object>of("table", table, "tableId", tableId, "columnId", columnId)
+                        ::get);
     }
 
     private void readIds() throws SQLException {
@@ -110,11 +94,7 @@ public final class Marks {
     }
 
     private String isOurs(String prefix) {
-        return Sql.of("{prefix}table_id = {tableId} AND {prefix}column_id = {columnId}")
-                .with("prefix", prefix)
-                .with("tableId", tableId)
-                .with("columnId", columnId)
-                .text();
+        return sql("{prefix}table_id = {tableId} AND {prefix}column_id = {columnId}", prefix);
     }
 
     public boolean any() {
@@ -134,8 +114,11 @@ public final class Marks {
      */
     public String has(String alias, String least) {
         return any
-                ? "EXISTS (SELECT 1 FROM %s AS m WHERE %s AND %s >= %s)"
-                        .formatted(table, isOf(alias), value(), least)
+                ? sql(
+                        "EXISTS (SELECT 1 FROM {table} AS m WHERE {isOf} AND {value} >= {least})",
+                        isOf(alias),
+                        value(),
+                        least)
                 : "1 = 0";
     }
 
@@ -154,11 +137,11 @@ public final class Marks {
                 type.isText() && !type.collation().isEmpty() ? " COLLATE " + type.collation() : "";
         String stored = "m." + valueColumn() + collated;
         String typed =
-                "CAST(%s AS %s)"
-                        .formatted(
-                                isTime(type) ? "CAST(" + stored + " AS datetimeoffset)" : stored,
-                                type);
-        return "CASE WHEN %s THEN %s END%s".formatted(isOurs("m."), typed, collated);
+                sql(
+                        "CAST({stored} AS {type})",
+                        isTime(type) ? "CAST(" + stored + " AS datetimeoffset)" : stored,
+                        type);
+        return sql("CASE WHEN {isOurs} THEN {typed} END{collated}", isOurs("m."), typed, collated);
     }
 
     private String valueColumn() {
@@ -216,9 +199,11 @@ public final class Marks {
      */
     public void remove(String from) throws SQLException {
         if (any) {
-            session.update(
-                    "DELETE FROM %s WHERE %s AND key_hash IN (SELECT %s%s)"
-                            .formatted(table, isOurs(""), hash("w"), from));
+            execute(
+                    "DELETE FROM {table} WHERE {isOurs} AND key_hash IN (SELECT {hash}{from})",
+                    isOurs(""),
+                    hash("w"),
+                    from);
         }
     }
 
@@ -228,44 +213,31 @@ public final class Marks {
      * @param expires whether they go after the ledger's retention
      */
     public void add(String from, String value, boolean expires) throws SQLException {
-        if (session.number("SELECT COUNT_BIG(*)" + from) == 0) {
+        if (!session.hasRows(from)) {
             return;
         } else if (!exists) {
-            schema.ensureApart(
-                    connector,
-                    table,
-                    definition(table)
-                            + (session.dialect().hasSqlServerEngine()
-                                    ? ";\n" + rowLocks(table)
-                                    : ""));
+            schema.ensureApart(session, OwnTable.MARKS);
             exists = true;
             readIds();
         }
-        session.update(
-                Sql.of(
-                                """
-                                INSERT INTO {table} (table_id, column_id, key_hash, {valueColumn}, expires)
-                                SELECT {tableId}, {columnId}, key_hash, marked, {expires}
-                                FROM (SELECT key_hash, marked, ROW_NUMBER() OVER (PARTITION BY key_hash ORDER BY (SELECT NULL)) AS place
-                                FROM (SELECT {hash} AS key_hash, {marked} AS marked{from}) AS h) AS r WHERE place = 1\
-                                """)
-                        .with("table", table)
-                        .with("valueColumn", valueColumn())
-                        .with("tableId", tableId)
-                        .with("columnId", columnId)
-                        .with("hash", hash("w"))
-                        .with(
-                                "marked",
-                                valueColumn().equals("text_value") ? asText(value, column) : value)
-                        .with("expires", expires ? 1 : 0)
-                        .with("from", from)
-                        .text());
+        execute(
+                """
+                INSERT INTO {table} (table_id, column_id, key_hash, {valueColumn}, expires)
+                SELECT {tableId}, {columnId}, key_hash, marked, {expires}
+                FROM (SELECT key_hash, marked, ROW_NUMBER() OVER (PARTITION BY key_hash ORDER BY (SELECT NULL)) AS place
+                FROM (SELECT {hash} AS key_hash, {marked} AS marked{from}) AS h) AS r WHERE place = 1\
+                """,
+                valueColumn(),
+                expires ? 1 : 0,
+                hash("w"),
+                valueColumn().equals("text_value") ? asText(value, column) : value,
+                from);
         any = true;
     }
 
     /** The T-SQL with which a user makes the target forget its marks. */
     public String statementToForget() {
-        return "DELETE FROM %s WHERE %s".formatted(table, isOurs(""));
+        return sql("DELETE FROM {table} WHERE {isOurs}", isOurs(""));
     }
 
     /** Removes those that have expired, of one target or, for null, of all. */
@@ -274,9 +246,10 @@ public final class Marks {
             throws SQLException {
         schema.deleteOwnRows(
                 session,
-                TABLE,
+                OwnTable.MARKS,
                 target,
-                "expires = 1 AND marked_at < DATEADD(second, %s, SYSUTCDATETIME())"
-                        .formatted(-Math.min(retention.toSeconds(), Integer.MAX_VALUE)));
+                Sql.of(
+                        "expires = 1 AND marked_at < DATEADD(second, {seconds}, SYSUTCDATETIME())",
+                        -Math.min(retention.toSeconds(), Integer.MAX_VALUE)));
     }
 }

@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.staging;
 
-import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -13,38 +12,22 @@ import java.util.List;
  * One target's part of the table of key spellings that an upsert replaced before their delete came.
  */
 public final class OldSpellings {
-    public static final String TABLE = "old_spellings";
 
     private final Session session;
-    private final ConnectionFactory connector;
+
     private final StagingSchema schema;
     private final TableName table;
     private final long targetId;
     private final boolean existed;
 
-    public OldSpellings(
-            Session session, ConnectionFactory connector, StagingSchema schema, TableName target)
+    public OldSpellings(Session session, StagingSchema schema, TableName target)
             throws SQLException {
         this.session = session;
-        this.connector = connector;
+
         this.schema = schema;
-        this.table = schema.table(TABLE);
+        this.table = schema.table(OwnTable.OLD_SPELLINGS);
         this.targetId = new Ddl(session).objectId(target);
         this.existed = new Ddl(session).exists(table);
-    }
-
-    /** The statement that makes it, which the manual also gives to DBAs. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  table_id int NOT NULL,
-                  key_hash varbinary(32) NOT NULL,
-                  format_version tinyint NOT NULL DEFAULT 1,
-                  PRIMARY KEY CLUSTERED (table_id, key_hash)
-                )\
-                """;
     }
 
     /** The expression for a key's hash. It joins text, as not every server joins binary values. */
@@ -57,31 +40,44 @@ public final class OldSpellings {
     /** Adds the values of {@code key_hash} that a query returns. */
     public void add(String hashes) throws SQLException {
         String from = " FROM (" + hashes + ") AS replaced";
-        if (session.number("SELECT COUNT_BIG(*)" + from) == 0) {
+        if (!session.hasRows(from)) {
             return;
         }
         if (!existed) {
-            schema.ensureApart(connector, table, definition(table));
+            schema.ensureApart(session, OwnTable.OLD_SPELLINGS);
         }
         session.update(
-                "INSERT INTO %s (table_id, key_hash) SELECT DISTINCT %s, key_hash%s WHERE %s"
-                        .formatted(table, targetId, from, lacks("replaced.key_hash")));
+                Sql.of(
+                        "INSERT INTO {table} (table_id, key_hash) SELECT DISTINCT {targetId},"
+                                + " key_hash{from} WHERE {lacks}",
+                        table,
+                        targetId,
+                        from,
+                        lacks("replaced.key_hash")));
     }
 
     /** Removes the hashes that a query returns. */
     public void remove(String hashes) throws SQLException {
         if (existed) {
             session.update(
-                    "DELETE FROM %s WHERE table_id = %s AND key_hash IN (%s)"
-                            .formatted(table, targetId, hashes));
+                    Sql.of(
+                            "DELETE FROM {table} WHERE table_id = {targetId} AND key_hash IN"
+                                    + " ({hashes})",
+                            table,
+                            targetId,
+                            hashes));
         }
     }
 
     /** A condition that holds unless the key with that hash is recorded. */
     public String lacks(String hash) {
         return existed
-                ? "NOT EXISTS (SELECT 1 FROM %s AS s WHERE s.table_id = %s AND s.key_hash = %s)"
-                        .formatted(table, targetId, hash)
+                ? Sql.of(
+                        "NOT EXISTS (SELECT 1 FROM {table} AS s WHERE s.table_id = {targetId} AND"
+                                + " s.key_hash = {hash})",
+                        table,
+                        targetId,
+                        hash)
                 : "1 = 1";
     }
 }

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
 import java.sql.ResultSet;
@@ -33,22 +34,22 @@ public record PublishedLoads(Session session, StagingSchema staging) {
 
     /** The newest loads of a table, or of all. */
     public List<Load> of(@Nullable TableName target, int most) throws SQLException {
-        TableName ledger = staging.table(Ledger.TABLE);
+        TableName ledger = staging.table(OwnTable.LEDGER);
         if (!new Ddl(session).exists(ledger)) {
             return List.of();
         }
         boolean detailed = LedgerDetails.version(session, ledger) > 1;
         return session.query(
-                "SELECT TOP ("
-                        + most
-                        + ") published_at, row_count, rejected_count, parts - parts_published,"
-                        + " load_id, target"
-                        + (detailed ? ", " + String.join(", ", LedgerDetails.COLUMNS) : "")
-                        + " FROM "
-                        + ledger
-                        + Ledger.PAST_CLAIMS
-                        + (target == null ? "" : " WHERE target = ?")
-                        + " ORDER BY published_at DESC, sequence_number DESC",
+                Sql.of(
+                        "SELECT TOP ({most}) published_at, row_count, rejected_count, parts -"
+                                + " parts_published, load_id, target{details} FROM"
+                                + " {ledger}{pastClaims}{ofTarget} ORDER BY published_at DESC,"
+                                + " sequence_number DESC",
+                        most,
+                        detailed ? ", " + String.join(", ", LedgerDetails.COLUMNS) : "",
+                        ledger,
+                        Ledger.PAST_CLAIMS,
+                        target == null ? "" : " WHERE target = ?"),
                 row ->
                         new Load(
                                 UUID.fromString(row.getString(5)),

@@ -34,11 +34,11 @@ public record RejectedRow(
                             new SqlColumn("row_json", SqlType.UNICODE_MAX, false),
                             new SqlColumn("reason", SqlType.UNICODE_MAX, false),
                             new SqlColumn("file_name", SqlType.UNICODE_MAX, true),
-                            new SqlColumn("line_number", SqlType.of(SqlType.Kind.BIGINT), true),
+                            SqlColumn.of("line_number", SqlType.Kind.BIGINT, true),
                             new SqlColumn(
                                     "operation", SqlType.of(SqlType.Kind.NVARCHAR, 10, 0), true),
                             new SqlColumn("key_json", SqlType.UNICODE_MAX, true),
-                            new SqlColumn("change_order", SqlType.of(SqlType.Kind.BIGINT), true),
+                            SqlColumn.of("change_order", SqlType.Kind.BIGINT, true),
                             new SqlColumn("sink_options", SqlType.UNICODE_MAX, true),
                             new SqlColumn("hold", SqlType.of(SqlType.Kind.NVARCHAR, 400, 0), true)),
                     List.of());
@@ -106,8 +106,7 @@ public record RejectedRow(
                         change == null ? null : change.operation().name(),
                         change == null || change.key().isEmpty()
                                 ? null
-                                : RowJson.select(
-                                        json, change.key().stream().map(SqlColumn::name).toList()),
+                                : RowJson.select(json, SqlColumn.names(change.key())),
                         change == null ? null : change.order(),
                         change == null ? null : change.options(),
                         hold));

@@ -2,13 +2,11 @@ package io.mssqlbcp.flink.staging;
 
 import static java.util.stream.Collectors.joining;
 
-import io.mssqlbcp.flink.connection.Chunks;
-import io.mssqlbcp.flink.connection.ConnectionFactory;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.time.LocalDateTime;
@@ -22,18 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The table that keeps skipped rows. Version 2 adds what {@code retry_rejected} needs. */
 public record RejectedRows(Session session, StagingSchema schema) {
-    public static final String TABLE = "rejected_rows";
 
     private static final int FIRST_VERSION_VALUES = 5;
-    private static final List<String> ADDED =
-            List.of(
-                    "id bigint IDENTITY(1, 1) NOT NULL",
-                    "load_id uniqueidentifier NULL",
-                    "operation nvarchar(10) NULL",
-                    "key_json nvarchar(max) NULL",
-                    "change_order bigint NULL",
-                    "sink_options nvarchar(max) NULL",
-                    "hold nvarchar(400) NULL");
+
     private static final String EMPTIED =
             "The table, or a range of it, has been emptied or overwritten since.";
 
@@ -67,75 +56,18 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** One of the first rows that have a hold, and how many have it. */
     public record Held(String hold, long id, long count) {}
 
-    /** The statement that makes it, which the manual also gives to DBAs. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  target nvarchar(517) NOT NULL,
-                  row_json nvarchar(max) NOT NULL,
-                  reason nvarchar(max) NOT NULL,
-                  file_name nvarchar(max) NULL,
-                  line_number bigint NULL,
-                  rejected_at datetime2(3) NOT NULL DEFAULT SYSUTCDATETIME(),
-                  format_version tinyint NOT NULL DEFAULT 1,
-                """
-                + ADDED.stream().collect(joining(",\n  ", "  ", "\n)"));
-    }
-
-    /** Spares a load the rows of other tables, and their locks. */
-    public static String index(TableName table) {
-        return "CREATE INDEX by_target ON " + table + " (target, operation)";
-    }
-
     public TableName table() {
-        return schema.table(TABLE);
+        return schema.table(OwnTable.REJECTED_ROWS);
     }
 
-    private AddedColumns added() {
-        return new AddedColumns(table(), ADDED);
-    }
-
-    /**
-     * Creates it, or adds the columns that it lacks if the login may and no other job is in the
-     * way.
-     */
-    public void ensureExists(ConnectionFactory connector) throws SQLException {
-        if (isCurrent()) {
-            return;
-        }
-        schema.ensure(
-                session,
-                table(),
-                () -> {
-                    session.update(definition(table()));
-                    session.update(index(table()));
-                });
-        boolean current = isCurrent();
-        // Or the session's own locks would be in the way.
-        session.commit();
-        if (!current) {
-            added().attempt(connector, own -> new RejectedRows(own, schema).upgrade());
-        }
-    }
-
-    /** For a load that finds the table missing only within its transaction. */
-    public void ensureExistsApart(ConnectionFactory connector) throws SQLException {
-        if (!new Ddl(session).exists(table())) {
-            schema.ensureApart(connector, table(), definition(table()), index(table()));
-        }
+    /** Creates it, or brings it up to date if the login may. */
+    public void ensureExists() throws SQLException {
+        schema.ensureCurrent(session, OwnTable.REJECTED_ROWS, table());
     }
 
     /** Whether it is there, with all columns. */
     public boolean isCurrent() throws SQLException {
-        return added().areIn(session);
-    }
-
-    /** For a table that is not {@linkplain #isCurrent current}. */
-    public void upgrade() throws SQLException {
-        added().add(session);
-        session.update(index(table()));
+        return OwnTable.REJECTED_ROWS.missingColumns(session, table()) == 0;
     }
 
     /** Adds rows of either version to a table of either version. */
@@ -144,15 +76,14 @@ public record RejectedRows(Session session, StagingSchema schema) {
         if (isCurrent()) {
             session.update(
                     Sql.of(
-                                    """
-                                    INSERT INTO {table} ({columns}, load_id, format_version) \
-                                    SELECT {columns}, CAST(? AS uniqueidentifier), {formatVersion} FROM ({rows}) AS r\
-                                    """)
-                            .with("table", table())
-                            .with("columns", Sql.names("", values))
-                            .with("formatVersion", values.size() > FIRST_VERSION_VALUES ? 2 : 1)
-                            .with("rows", rows.query())
-                            .text(),
+                            """
+                            INSERT INTO {table} ({columns}, load_id, format_version) \
+                            SELECT {columns}, CAST(? AS uniqueidentifier), {formatVersion} FROM ({rows}) AS r\
+                            """,
+                            table(),
+                            Sql.names("", values),
+                            values.size() > FIRST_VERSION_VALUES ? 2 : 1,
+                            rows.query()),
                     loadId.toString());
         } else {
             List<SqlColumn> old = values.subList(0, FIRST_VERSION_VALUES);
@@ -173,8 +104,13 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** Some of a table's rejected changes that have no hold: those of one load, or else of all. */
     public List<Key> keys(TableName target, @Nullable UUID loadId, int most) throws SQLException {
         return session.query(
-                "SELECT TOP (%s) id, key_json, change_order FROM %s WHERE target = ? AND%s AND hold IS NULL AND key_json IS NOT NULL%s"
-                        .formatted(most, table(), KEYED, loadId == null ? "" : ofLoad(loadId)),
+                Sql.of(
+                        "SELECT TOP ({most}) id, key_json, change_order FROM {table} WHERE target ="
+                                + " ? AND{keyed} AND hold IS NULL AND key_json IS NOT NULL{ofLoad}",
+                        most,
+                        table(),
+                        KEYED,
+                        loadId == null ? "" : ofLoad(loadId)),
                 row -> new Key(row.getLong(1), row.getString(2), row.getLong(3)),
                 target.toString());
     }
@@ -267,10 +203,11 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** By id. */
     public List<Stored> withoutHold(TableName target) throws SQLException {
         return session.query(
-                "SELECT id, row_json, operation, key_json, load_id, change_order, sink_options,"
-                        + " line_number, rejected_at FROM "
-                        + table()
-                        + " WHERE target = ? AND hold IS NULL ORDER BY id",
+                Sql.of(
+                        "SELECT id, row_json, operation, key_json, load_id, change_order,"
+                            + " sink_options, line_number, rejected_at FROM {table} WHERE target ="
+                            + " ? AND hold IS NULL ORDER BY id",
+                        table()),
                 row ->
                         new Stored(
                                 row.getLong(1),
@@ -288,8 +225,13 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** By id, the first {@code most} rows with each hold. */
     public List<Held> withHold(TableName target, int most) throws SQLException {
         return session.query(
-                "SELECT hold, id, counted FROM (SELECT hold, id, COUNT(*) OVER (PARTITION BY hold) AS counted, ROW_NUMBER() OVER (PARTITION BY hold ORDER BY id) AS place FROM %s WHERE target = ? AND hold IS NOT NULL) AS r WHERE place <= %s ORDER BY id"
-                        .formatted(table(), most),
+                Sql.of(
+                        "SELECT hold, id, counted FROM (SELECT hold, id, COUNT(*) OVER (PARTITION"
+                            + " BY hold) AS counted, ROW_NUMBER() OVER (PARTITION BY hold ORDER BY"
+                            + " id) AS place FROM {table} WHERE target = ? AND hold IS NOT NULL) AS"
+                            + " r WHERE place <= {most} ORDER BY id",
+                        table(),
+                        most),
                 row -> new Held(row.getString(1), row.getLong(2), row.getLong(3)),
                 target.toString());
     }
@@ -301,7 +243,7 @@ public record RejectedRows(Session session, StagingSchema schema) {
                         target,
                         ids)
                 != ids.size()) {
-            throw ServerErrors.passing("Another session has changed the rejected rows.", null);
+            throw new TransientException("Another session has changed the rejected rows.");
         }
     }
 
@@ -315,7 +257,7 @@ public record RejectedRows(Session session, StagingSchema schema) {
 
     private long change(String statement, TableName target, List<Long> ids) throws SQLException {
         long changed = 0;
-        for (List<Long> some : Chunks.of(ids, IDS_PER_STATEMENT)) {
+        for (List<Long> some : Lists.chunks(ids, IDS_PER_STATEMENT)) {
             changed +=
                     session.change(
                             some.stream()
@@ -336,10 +278,10 @@ public record RejectedRows(Session session, StagingSchema schema) {
      */
     public Map<Long, String> removeOf(TableName target, UUID loadId) throws SQLException {
         String from =
-                " FROM "
-                        + table()
-                        + " WHERE target = ? AND load_id = CAST(? AS uniqueidentifier) AND"
-                        + " change_order >= 0";
+                Sql.of(
+                        " FROM {table} WHERE target = ? AND load_id = CAST(? AS uniqueidentifier)"
+                                + " AND change_order >= 0",
+                        table());
         Map<Long, String> reasons = new HashMap<>();
         session.query(
                         "SELECT change_order, reason" + from,

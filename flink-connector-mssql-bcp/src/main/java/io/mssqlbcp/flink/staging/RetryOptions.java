@@ -4,6 +4,7 @@ import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -14,26 +15,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import org.apache.flink.configuration.ConfigOption;
 import org.jspecify.annotations.Nullable;
 
 /** The options that say how a row is applied, which a rejected row keeps for its retry. */
 public final class RetryOptions {
-    private static final List<ConfigOption<?>> KEPT =
-            List.of(
-                    MssqlOptions.VERSION_COLUMN,
-                    MssqlOptions.SOFT_DELETE_COLUMN,
-                    MssqlOptions.VALID_FROM,
-                    MssqlOptions.VALID_TO,
-                    MssqlOptions.CURRENT,
-                    MssqlOptions.OPEN_END,
-                    MssqlOptions.OVERWRITE_COLUMNS,
-                    MssqlOptions.REPLACE_WHERE,
-                    MssqlOptions.CHECK_CONSTRAINTS,
-                    MssqlOptions.FIRE_TRIGGERS,
-                    MssqlOptions.WRITE_MODE,
-                    MssqlOptions.TIME_ZONE,
-                    MssqlSyncOptions.TARGET);
 
     private RetryOptions() {}
 
@@ -49,8 +34,6 @@ public final class RetryOptions {
             kept.remove(MssqlSyncOptions.TARGET.key());
         } else {
             kept.put(MssqlSyncOptions.TARGET.key(), pattern.toString());
-            kept.computeIfPresent(
-                    MssqlOptions.SOFT_DELETE_COLUMN.key(), (key, name) -> Sql.quote(name));
         }
         if (!zone.normalized().equals(ZoneOffset.UTC)) {
             kept.put(MssqlOptions.TIME_ZONE.key(), zone.getId());
@@ -78,7 +61,7 @@ public final class RetryOptions {
 
     private static Map<String, String> kept(Map<String, String> options) {
         Map<String, String> kept = new TreeMap<>(options);
-        kept.keySet().retainAll(KEPT.stream().map(ConfigOption::key).toList());
+        kept.keySet().removeIf(key -> !OptionGroups.has(OptionGroups.KEPT_WITH_ROWS, key));
         return kept;
     }
 

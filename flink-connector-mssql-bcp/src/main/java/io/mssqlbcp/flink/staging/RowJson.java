@@ -3,12 +3,17 @@ package io.mssqlbcp.flink.staging;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.ShownTypes;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -45,15 +50,6 @@ public final class RowJson {
 
     /** Beyond this, writing a number out in full would take long, and it fits no column. */
     private static final int MAX_SCALE = 1100;
-
-    /** The JSON is no row of the table. The message says why. */
-    public static final class Unreadable extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        public Unreadable(String message) {
-            super(message);
-        }
-    }
 
     /** A string's content, or any other value's JSON. */
     public record Value(JsonToken token, String text) {}
@@ -196,19 +192,27 @@ public final class RowJson {
 
     /** The fields that {@link #read} gives. The sink's own converters parse their text. */
     public static RowType rowType(List<SqlColumn> columns) {
-        return RowType.of(
-                columns.stream()
-                        .map(
-                                column ->
-                                        switch (column.type().kind()) {
-                                            case BINARY, VARBINARY, IMAGE, VECTOR ->
-                                                    new ShownTypes(false, false)
-                                                            .of(column.type(), false)
-                                                            .getLogicalType();
-                                            default -> VarCharType.STRING_TYPE;
-                                        })
-                        .toArray(LogicalType[]::new),
-                columns.stream().map(SqlColumn::name).toArray(String[]::new));
+        return RowTypes.of(
+                columns,
+                SqlColumn::name,
+                column ->
+                        switch (column.type().kind()) {
+                            case BINARY, VARBINARY, IMAGE, VECTOR ->
+                                    new ShownTypes(false, false)
+                                            .of(column.type(), false)
+                                            .getLogicalType();
+                            default -> VarCharType.STRING_TYPE;
+                        });
+    }
+
+    /** For rows with those fields. */
+    public static RowFormat format(Layout layout, ZoneId zone, Dialect dialect) {
+        return new RowFormat(
+                rowType(layout.values()),
+                Lists.indexes(layout.values().size()),
+                layout,
+                zone,
+                dialect);
     }
 
     /** A column that has no field is NULL. */

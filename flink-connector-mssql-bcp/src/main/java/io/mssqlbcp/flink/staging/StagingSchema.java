@@ -1,9 +1,11 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.connection.ConnectionFactory;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.CatalogViews;
@@ -14,18 +16,27 @@ import io.mssqlbcp.flink.types.SqlColumn;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingRunnable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The schema that holds the connector's own tables. */
 public record StagingSchema(String name) implements Serializable {
+    private static final Logger LOG = LoggerFactory.getLogger(StagingSchema.class);
+
     public static StagingSchema of(Options options) {
         return new StagingSchema(options.get(MssqlOptions.STAGING_SCHEMA));
     }
 
     public TableName table(String table) {
         return new TableName(name, table);
+    }
+
+    public TableName table(OwnTable own) {
+        return table(own.tableName());
     }
 
     public TableName newHeap(String run, long afterCheckpoint, boolean held) {
@@ -43,10 +54,7 @@ public record StagingSchema(String name) implements Serializable {
             throws SQLException {
         try {
             new Ddl(session).createHeap(heap, columns);
-        } catch (SQLException e) {
-            if (ServerErrors.isTransient(e)) {
-                throw e;
-            }
+        } catch (PermanentException e) {
             // An earlier try may have made it.
             createHeap(session, heap, columns);
         }
@@ -58,7 +66,7 @@ public record StagingSchema(String name) implements Serializable {
         refuseLedgerDatabase(session);
         try {
             new Ddl(session).createHeap(heap, columns);
-        } catch (SQLException e) {
+        } catch (PermanentException e) {
             throw withGrants(session, heap, e);
         }
     }
@@ -69,7 +77,7 @@ public record StagingSchema(String name) implements Serializable {
         if (session.dialect().hasSqlServerEngine()
                 && session.number("SELECT COL_LENGTH('sys.databases', 'is_ledger_on')") > 0
                 && new CatalogViews(session).has(ledger)) {
-            throw new SQLException(
+            throw new PermanentException(
                     "The rows need a staging table, and a database with LEDGER = ON would keep each"
                         + " of those for ever. Raise 'sink.carried.max-size' so that they fit in"
                         + " the checkpoint, or set 'sink.delivery-guarantee' = 'at-least-once'.");
@@ -86,15 +94,7 @@ public record StagingSchema(String name) implements Serializable {
     }
 
     private boolean owns(String table) {
-        return List.of(
-                                Ledger.TABLE,
-                                RejectedRows.TABLE,
-                                FailedLoads.TABLE,
-                                FileHistory.TABLE,
-                                OldSpellings.TABLE,
-                                Marks.TABLE,
-                                WaitingRows.TABLE)
-                        .contains(table)
+        return Stream.of(OwnTable.values()).anyMatch(own -> own.tableName().equals(table))
                 || WaitingRows.HEAP.matcher(table).matches()
                 || HeapName.of(table(table)).isPresent()
                 || StandInName.of(table).isPresent();
@@ -128,11 +128,11 @@ public record StagingSchema(String name) implements Serializable {
     }
 
     /** Refuses unless the login may use one of this schema's tables so, or create it. */
-    public void require(Session session, String table, List<String> needed) throws SQLException {
+    public void require(Session session, OwnTable table, List<String> needed) throws SQLException {
         Permissions permissions = new Permissions(session);
         if (permissions.has(table(table), needed)) {
             return;
-        } else if (new Ddl(session).exists(table(table))) {
+        } else if (exists(session, table)) {
             permissions.require(table(table), needed, "");
         } else {
             permissions.requireCreateIn(name, table(table) + ", which exactly-once needs");
@@ -147,45 +147,76 @@ public record StagingSchema(String name) implements Serializable {
      * Deletes from one of the tables that go by a target's id, if the login can read it; for null,
      * whatever the target.
      */
-    void deleteOwnRows(Session session, String table, @Nullable TableName target, String condition)
+    void deleteOwnRows(
+            Session session, OwnTable table, @Nullable TableName target, String condition)
             throws SQLException {
         if (isReadable(session, table)) {
             new Ddl(session)
                     .deleteIfAny(
                             "DELETE",
-                            " FROM %s WHERE %s%s"
-                                    .formatted(
-                                            table(table),
-                                            target == null
-                                                    ? ""
-                                                    : "table_id = "
-                                                            + new Ddl(session).objectId(target)
-                                                            + " AND ",
-                                            condition));
+                            Sql.of(
+                                    " FROM {table} WHERE {ofTarget}{condition}",
+                                    table(table),
+                                    target == null
+                                            ? ""
+                                            : "table_id = "
+                                                    + new Ddl(session).objectId(target)
+                                                    + " AND ",
+                                    condition));
         }
     }
 
-    boolean isReadable(Session session, String table) throws SQLException {
-        return new Ddl(session).exists(table(table))
+    boolean isReadable(Session session, OwnTable table) throws SQLException {
+        return exists(session, table)
                 && new Permissions(session).has(table(table), List.of("SELECT"));
     }
 
+    /** Creates one of the connector's tables and commits, unless it is there. */
+    public void ensure(Session session, OwnTable own) throws SQLException {
+        ensure(session, table(own), () -> own.create(session, table(own)));
+    }
+
     /**
-     * Like {@link #ensure}, on a connection of its own. Made in a load's transaction, the table
-     * would keep every other job waiting.
+     * The same for a load that needs it only now. Made in that load's transaction, the table would
+     * keep every other job waiting.
      */
-    void ensureApart(ConnectionFactory connector, TableName table, String... definition)
-            throws SQLException {
-        try (Session own = Session.transactional(connector)) {
-            ensure(
-                    own,
-                    table,
-                    () -> {
-                        for (String statement : definition) {
-                            own.update(statement);
-                        }
-                    });
+    public void ensureApart(Session session, OwnTable own) throws SQLException {
+        if (!exists(session, own)) {
+            try (Session apart = Session.transactional(session.connector())) {
+                ensure(apart, own);
+            }
         }
+    }
+
+    /**
+     * Creates a table, or adds the columns that it lacks if the login may and no other job is in
+     * the way. Returns how many it still lacks.
+     */
+    int ensureCurrent(Session session, OwnTable own, TableName table) throws SQLException {
+        if (own.missingColumns(session, table) == 0) {
+            return 0;
+        }
+        ensure(session, table, () -> own.create(session, table));
+        int missing = own.missingColumns(session, table);
+        // Or the session's own locks would be in the way.
+        session.commit();
+        if (missing == 0) {
+            return 0;
+        }
+        // It gives up within seconds, as other jobs wait behind it.
+        try (Session brief = Session.brief(session.connector())) {
+            own.upgrade(brief, table);
+        } catch (SQLException e) {
+            LOG.info(
+                    "This job goes on without the newer columns of {}, which it could not add: {}",
+                    table,
+                    ServerErrors.text(e));
+        }
+        return own.missingColumns(session, table);
+    }
+
+    public boolean exists(Session session, OwnTable own) throws SQLException {
+        return new Ddl(session).exists(table(own));
     }
 
     /** Creates one of this schema's tables unless it is there, and the schema first if need be. */
@@ -200,15 +231,15 @@ public record StagingSchema(String name) implements Serializable {
                         ensure(session, () -> ddl.schemaExists(name), () -> ddl.createSchema(name));
                         creation.run();
                     });
-        } catch (SQLException e) {
+        } catch (PermanentException e) {
             throw withGrants(session, table, e);
         }
     }
 
-    private SQLException withGrants(Session session, TableName table, SQLException e)
+    private SQLException withGrants(Session session, TableName table, PermanentException e)
             throws SQLException {
-        return ServerErrors.isDenied(e)
-                ? new SQLException(
+        return e.is(DatabaseException.Kind.DENIED)
+                ? new PermanentException(
                         "Cannot create %s: %s %s"
                                 .formatted(
                                         table,

@@ -14,8 +14,8 @@ public record TargetRecords(Session session, StagingSchema schema, TableName tar
      */
     public void emptied() throws SQLException {
         reloaded();
-        schema.deleteOwnRows(session, Marks.TABLE, target, "1 = 1");
-        schema.deleteOwnRows(session, OldSpellings.TABLE, target, "1 = 1");
+        schema.deleteOwnRows(session, OwnTable.MARKS, target, "1 = 1");
+        schema.deleteOwnRows(session, OwnTable.OLD_SPELLINGS, target, "1 = 1");
     }
 
     /**

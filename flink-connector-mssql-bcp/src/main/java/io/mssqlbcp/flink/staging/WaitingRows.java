@@ -2,10 +2,10 @@ package io.mssqlbcp.flink.staging;
 
 import static java.util.stream.Collectors.joining;
 
-import io.mssqlbcp.flink.connection.ConnectionFactory;
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.WrittenName;
 import java.nio.ByteBuffer;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * that any load of that table finds them without a scan, which would wait for other tables' loads.
  */
 public record WaitingRows(Session session, StagingSchema schema) {
-    public static final String TABLE = "waiting_rows";
+
     public static final int FORMAT_VERSION = 2;
     static final Pattern HEAP = Pattern.compile("waiting_\\p{XDigit}{32}");
 
@@ -40,26 +40,8 @@ public record WaitingRows(Session session, StagingSchema schema) {
             int format,
             ByteBuffer batch) {}
 
-    /** The statement that makes it. */
-    public static String definition(TableName table) {
-        return "CREATE TABLE "
-                + table
-                + """
-                 (
-                  sink_id uniqueidentifier NOT NULL,
-                  ordinal int NOT NULL,
-                  table_name nvarchar(128) NOT NULL,
-                  target nvarchar(517) NOT NULL,
-                  row_count bigint NOT NULL,
-                  batch varbinary(max) NOT NULL,
-                  format_version tinyint NOT NULL DEFAULT 1,
-                  PRIMARY KEY CLUSTERED (sink_id, ordinal)
-                )\
-                """;
-    }
-
     private TableName table() {
-        return schema.table(TABLE);
+        return schema.table(OwnTable.WAITING_ROWS);
     }
 
     private static UUID idOf(TableName target) {
@@ -77,19 +59,13 @@ public record WaitingRows(Session session, StagingSchema schema) {
         return new Ddl(session).exists(table());
     }
 
-    public void ensureExists(ConnectionFactory connector) throws SQLException {
-        if (!exists()) {
-            schema.ensureApart(connector, table(), definition(table()));
-        }
-    }
-
     public TableName newHeap() {
         return schema.table("waiting_" + UUID.randomUUID().toString().replace("-", ""));
     }
 
     /**
-     * Those of some tables. It waits for a load that has taken or added some, even where readers
-     * get snapshots.
+     * Those of some tables, if it {@link #exists}. It waits for a load that has taken or added
+     * some, even where readers get snapshots.
      */
     public List<Entry> of(Collection<TableName> targets) throws SQLException {
         return of(targets, null);
@@ -100,7 +76,7 @@ public record WaitingRows(Session session, StagingSchema schema) {
         List<UUID> ids =
                 Stream.concat(targets.stream().map(WaitingRows::idOf), Stream.ofNullable(sink))
                         .toList();
-        return ids.isEmpty() || !exists()
+        return ids.isEmpty()
                 ? List.of()
                 : read(" WITH (READCOMMITTEDLOCK)" + isListedUnder(ids)).stream()
                         // Two names that differ only in case have one id.
@@ -113,15 +89,18 @@ public record WaitingRows(Session session, StagingSchema schema) {
 
     /** All but those that a load has taken just now. */
     public List<Entry> all() throws SQLException {
-        return schema.isReadable(session, TABLE) ? read(Ledger.PAST_CLAIMS) : List.of();
+        return schema.isReadable(session, OwnTable.WAITING_ROWS)
+                ? read(Ledger.PAST_CLAIMS)
+                : List.of();
     }
 
     private List<Entry> read(String selection) throws SQLException {
         return session.query(
-                "SELECT sink_id, table_name, target, row_count, format_version, batch FROM "
-                        + table()
-                        + selection
-                        + " ORDER BY target, ordinal",
+                Sql.of(
+                        "SELECT sink_id, table_name, target, row_count, format_version, batch FROM"
+                                + " {table}{selection} ORDER BY target, ordinal",
+                        table(),
+                        selection),
                 row ->
                         new Entry(
                                 UUID.fromString(row.getString(1)),
@@ -135,25 +114,25 @@ public record WaitingRows(Session session, StagingSchema schema) {
     /** Only one transaction can take an entry, which must then drop its table. */
     public void take(Entry entry) throws SQLException {
         if (session.change(
-                        "DELETE FROM "
-                                + table()
-                                + isListedUnder(List.of(entry.listedUnder()))
-                                + " AND table_name = ?",
+                        Sql.of(
+                                "DELETE FROM {table}{isListedUnder} AND table_name = ?",
+                                table(),
+                                isListedUnder(List.of(entry.listedUnder()))),
                         entry.heap().table())
                 != 1) {
-            throw ServerErrors.passing("Another session has taken the waiting rows.", null);
+            throw new TransientException("Another session has taken the waiting rows.");
         }
     }
 
     public void add(TableName heap, TableName target, long rowCount, byte[] batch)
             throws SQLException {
         session.update(
-                "INSERT INTO "
-                        + table()
-                        + " (sink_id, ordinal, table_name, target, row_count, batch,"
-                        + " format_version) VALUES (CAST(? AS uniqueidentifier), ?, ?, ?, ?, ?, "
-                        + FORMAT_VERSION
-                        + ")",
+                Sql.of(
+                        "INSERT INTO {table} (sink_id, ordinal, table_name, target, row_count,"
+                            + " batch, format_version) VALUES (CAST(? AS uniqueidentifier), ?, ?,"
+                            + " ?, ?, ?, {formatVersion})",
+                        table(),
+                        FORMAT_VERSION),
                 idOf(target).toString(),
                 // It only keeps the entries of a target apart, whichever jobs add them.
                 heap.table().hashCode(),
@@ -185,6 +164,6 @@ public record WaitingRows(Session session, StagingSchema schema) {
 
     /** Like {@link #of}, for a login that may have no business in the staging schema. */
     public List<Entry> readableOf(TableName target) throws SQLException {
-        return schema.isReadable(session, TABLE) ? of(List.of(target)) : List.of();
+        return schema.isReadable(session, OwnTable.WAITING_ROWS) ? of(List.of(target)) : List.of();
     }
 }

@@ -2,41 +2,16 @@ package io.mssqlbcp.flink.table;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.internals.TableUse;
+import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
-import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** A catalog's options, as the defaults of its tables. */
 public record CatalogDefaults(Options options) {
-    /** With these, a statement could send the catalog's password elsewhere. */
-    private static final Set<String> CONNECTION_KEYS =
-            Stream.of(
-                            MssqlOptions.URL,
-                            MssqlOptions.USERNAME,
-                            MssqlOptions.PASSWORD,
-                            MssqlOptions.PASSWORD_ENV,
-                            MssqlOptions.PASSWORD_FILE,
-                            MssqlOptions.TABLE_NAME)
-                    .map(ConfigOption::key)
-                    .collect(Collectors.toSet());
-
-    /** The catalog has used these before it sees a statement's hints. */
-    private static final Set<String> CATALOG_KEYS =
-            Options.ALL.stream()
-                    .filter(option -> !option.equals(MssqlOptions.TIME_TYPES))
-                    .map(ConfigOption::key)
-                    .filter(
-                            key ->
-                                    key.startsWith("catalog")
-                                            || key.equals(MssqlOptions.DEFAULT_DATABASE.key()))
-                    .collect(Collectors.toSet());
 
     /** Driver properties that a statement may set, as they cannot redirect or weaken a login. */
     private static final Set<String> TUNING_PROPERTIES =
@@ -50,10 +25,7 @@ public record CatalogDefaults(Options options) {
     /** The options for one table: {@code own} over the catalog's. */
     public Options forTable(String tableName, Map<String, String> own) {
         own.forEach(CatalogDefaults::check);
-        Map<String, String> merged = new HashMap<>(options.toMap());
-        merged.putAll(own);
-        merged.put(MssqlOptions.TABLE_NAME.key(), tableName);
-        Options all = new Options(merged);
+        Options all = options.with(own).with(MssqlOptions.TABLE_NAME, tableName);
         // The other two values show the same types, and differ only in a job's checks.
         if (isLossless(all) != isLossless(options)) {
             throw new ValidationException(
@@ -84,7 +56,7 @@ public record CatalogDefaults(Options options) {
     }
 
     private static void check(String key, String value) {
-        if (CATALOG_KEYS.contains(key)) {
+        if (OptionGroups.has(OptionGroups.CATALOG, key)) {
             throw new ValidationException(
                     "'"
                             + key
@@ -101,7 +73,7 @@ public record CatalogDefaults(Options options) {
                 ? !TUNING_PROPERTIES.contains(
                         key.substring(MssqlOptions.PROPERTIES_PREFIX.length())
                                 .toLowerCase(Locale.ROOT))
-                : CONNECTION_KEYS.contains(key)) {
+                : OptionGroups.has(OptionGroups.CONNECTION, key)) {
             throw new ValidationException(
                     "'"
                             + key

@@ -9,7 +9,7 @@ import io.mssqlbcp.flink.internals.Upstream;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.SyncTopology;
 import io.mssqlbcp.flink.sink.input.ChangeInput;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
@@ -59,9 +59,7 @@ public final class DebeziumTable implements DynamicTableSink {
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        Map<String, String> given = new HashMap<>(table.options().toMap());
-        given.remove(MssqlOptions.TABLE_NAME.key());
-        Options options = new Options(given);
+        Options options = table.options().without(List.of(MssqlOptions.TABLE_NAME));
         MessageReader reader = new MessageReader(options);
         return new DataStreamSinkProvider() {
             @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.TimeTypes;
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
@@ -152,18 +153,13 @@ public record DeclaredTable(
         if (!(table.getOrigin() instanceof ShownTable shown)) {
             return physicalType();
         }
-        return new RowType(
-                physicalType().getFields().stream()
-                        .map(
-                                field ->
-                                        new RowType.RowField(
-                                                field.getName(),
-                                                requireNonNull(
-                                                                shown.exactTypes()
-                                                                        .get(field.getName()))
-                                                        .getLogicalType()
-                                                        .copy(field.getType().isNullable())))
-                        .toList());
+        return RowTypes.of(
+                physicalType().getFields(),
+                RowType.RowField::getName,
+                field ->
+                        requireNonNull(shown.exactTypes().get(field.getName()))
+                                .getLogicalType()
+                                .copy(field.getType().isNullable()));
     }
 
     public List<String> primaryKey() {

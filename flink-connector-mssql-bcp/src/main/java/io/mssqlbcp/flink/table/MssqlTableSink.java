@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.table;
 import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.MssqlOptions;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.internals.TableUse;
 import io.mssqlbcp.flink.internals.Upstream;
 import io.mssqlbcp.flink.sink.input.RowAdapter;
@@ -15,7 +16,6 @@ import io.mssqlbcp.flink.types.TimeGuard;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.table.catalog.Column;
@@ -59,8 +59,7 @@ class MssqlTableSink
 
     MssqlTableSink(DeclaredTable table) {
         this.table = table;
-        this.namedFields =
-                IntStream.range(0, table.physicalType().getFieldCount()).boxed().toList();
+        this.namedFields = Lists.indexes(table.physicalType().getFieldCount());
     }
 
     @Override

@@ -1,8 +1,7 @@
 package io.mssqlbcp.flink.table;
 
-import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
@@ -36,8 +35,7 @@ public record NamedTable(Options options, String written, @Nullable TempTables t
     }
 
     private TableDescription describeOn(Session session) throws SQLException {
-        TableName named =
-                WrittenName.parse(written).in(session, options.get(MssqlOptions.CATALOG_NAME));
+        TableName named = WrittenName.parse(written).in(session, options);
         if (temps == null && named.isTemp() && !named.isGlobalTemp()) {
             throw new ValidationException(
                     named
@@ -71,8 +69,8 @@ public record NamedTable(Options options, String written, @Nullable TempTables t
         staging.recordsOf(session, target.name()).emptied();
         try {
             ddl.empty(target);
-        } catch (SQLException e) {
-            if (!target.isTruncatable() || ServerErrors.isTransient(e)) {
+        } catch (PermanentException e) {
+            if (!target.isTruncatable()) {
                 throw e;
             }
             // Much else forbids TRUNCATE, such as system versioning, and may end the

@@ -1,13 +1,12 @@
 package io.mssqlbcp.flink.table;
 
 import io.mssqlbcp.flink.MssqlOptions;
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.Names;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
-import io.mssqlbcp.flink.sink.plan.SinkRequest.Changes;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.source.query.Select;
 import io.mssqlbcp.flink.types.Comparability;
@@ -15,7 +14,6 @@ import io.mssqlbcp.flink.types.SqlColumn;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Column;
 import org.apache.flink.table.connector.sink.abilities.SupportsRowLevelDelete;
@@ -46,7 +44,7 @@ record RowStatement(DeclaredTable table, boolean deletes, List<String> key, List
         TableDescription target = table.describe();
         String cannot =
                 "Cannot %s %s: ".formatted(deletes ? "delete from" : "update", target.name());
-        if (settings.rule().keepsHistory() || !settings.planning().exactlyOnce()) {
+        if (settings.rule().keepsHistory() || !settings.exactlyOnce()) {
             throw new ValidationException(
                     cannot
                             + "that goes neither with 'sink.write-mode' = 'history' nor with"
@@ -122,12 +120,11 @@ record RowStatement(DeclaredTable table, boolean deletes, List<String> key, List
             DeclaredTable table, TableDescription target, TableDescription.Column column) {
         String probe =
                 Sql.of(
-                                """
-                                SELECT TOP (1) SIGN(DATALENGTH({column}) + 1) FROM {target} WHERE {column} IS NOT NULL\
-                                """)
-                        .with("column", Sql.quote(column.name()))
-                        .with("target", target.name())
-                        .text();
+                        """
+                        SELECT TOP (1) SIGN(DATALENGTH({column}) + 1) FROM {target} WHERE {column} IS NOT NULL\
+                        """,
+                        Sql.quote(column.name()),
+                        target.name());
         return column.masked()
                 || (target.view()
                         && table.sessions()
@@ -145,32 +142,15 @@ record RowStatement(DeclaredTable table, boolean deletes, List<String> key, List
     SinkRequest request() {
         SinkSettings settings = SinkSettings.of(table.options()).allOrNothing();
         RowType rowType =
-                new RowType(
-                        columns.stream()
-                                .map(
-                                        column ->
-                                                new RowType.RowField(
-                                                        column.getName(),
-                                                        column.getDataType().getLogicalType()))
-                                .toList());
-        return new SinkRequest(
-                settings.with(
-                        new SinkSettings.Table(
-                                settings.table().name(),
-                                MssqlOptions.CreateTable.NEVER,
-                                false,
-                                MssqlOptions.WriteMode.UPSERT,
-                                null,
-                                new MergeRule.StoredKeys(
-                                        deletes ? settings.rule().softDelete() : null),
-                                null)),
-                SinkRequest.Purpose.INSERT,
+                RowTypes.of(
+                        columns, Column::getName, column -> column.getDataType().getLogicalType());
+        MergeRule rule = new MergeRule.StoredKeys(deletes ? settings.rule().softDelete() : null);
+        return SinkRequest.of(
+                settings.forExisting(
+                        settings.get(MssqlOptions.TABLE_NAME), MssqlOptions.WriteMode.UPSERT, rule),
                 rowType,
                 rowType,
-                IntStream.range(0, columns.size()).boxed().toList(),
                 key,
-                Comments.NONE,
-                Changes.NONE,
                 table.zone());
     }
 }

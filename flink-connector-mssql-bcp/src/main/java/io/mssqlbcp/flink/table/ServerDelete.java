@@ -23,15 +23,14 @@ record ServerDelete(SinkSettings settings, TableName table, Condition condition)
     /** Empty if a job must find the rows, or the sink's options must have their say. */
     static Optional<ServerDelete> of(DeclaredTable table, List<ResolvedExpression> filters) {
         SinkSettings settings = SinkSettings.of(table.options());
-        SinkSettings.Publishing publishing = settings.publishing();
+
         ScannedTable scanned = new ScannedTable(table);
-        TableName written = settings.table().name().table();
+        TableName written = settings.tableName().table();
         // A declared table may have hints, and columns that are not the server's.
         if (table.catalog() == null
                 || !settings.rule().removesRows()
-                || publishing.hasUserSql()
-                || !publishing.firesTriggers()
-                || !publishing.checksConstraints()
+                || settings.hasUserSql()
+                || !settings.keepsRulesOn()
                 || scanned.isNativeQuery()
                 || (written.isTemp() && !written.isGlobalTemp())) {
             return Optional.empty();

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.temp;
 
 import io.mssqlbcp.flink.connection.ConnectionFactory;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -51,7 +52,7 @@ final class PinnedSession implements AutoCloseable {
         String lost = Sql.quoteAll(names);
         names.clear();
         declared.clear();
-        throw new SQLException(
+        throw new PermanentException(
                 "The connection that held this session's temp tables was lost, and the server has"
                         + " dropped them: "
                         + lost
@@ -111,7 +112,7 @@ final class PinnedSession implements AutoCloseable {
             throw e;
         }
         if (restore(before)) {
-            throw new SQLException(
+            throw new PermanentException(
                     "The batch left a transaction open, which was rolled back. COMMIT in the same"
                             + " call.");
         }

@@ -1,17 +1,18 @@
 package io.mssqlbcp.flink.temp;
 
-import static java.util.stream.Collectors.joining;
-
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +34,7 @@ public record TempTableLoad(
         if (!upsertKey.isEmpty()) {
             return upsertKey;
         }
-        List<String> loaded = columns.stream().map(SqlColumn::name).toList();
+        List<String> loaded = SqlColumn.names(columns);
         return loaded.containsAll(target.primaryKey()) ? target.primaryKey() : List.of();
     }
 
@@ -59,19 +60,31 @@ public record TempTableLoad(
                         .filter(name -> !target.isIdentity(name))
                         .toList();
         if (!upsertKey.isEmpty() && !changed.isEmpty()) {
+            Map<String, String> values = new LinkedHashMap<>();
+            changed.forEach(name -> values.put(name, "w." + Sql.quote(name)));
             session.update(
-                    "UPDATE t SET %s FROM %s AS t JOIN %s AS w ON %s"
-                            .formatted(assignments(changed), target.name(), standIn, sameKey()));
+                    ChangeStatements.update(
+                            values,
+                            Sql.of(
+                                    " FROM {target} AS t JOIN {standIn} AS w ON {sameKeys}",
+                                    target.name(),
+                                    standIn,
+                                    sameKey())));
         }
     }
 
     private void insert(Session session, TableName standIn) throws SQLException {
         String unlessThere =
-                " WHERE NOT EXISTS (SELECT 1 FROM %s AS t WHERE %s)"
-                        .formatted(target.name(), sameKey());
+                Sql.of(
+                        " WHERE NOT EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKeys})",
+                        target.name(),
+                        sameKey());
         String insert =
                 StagedRows.insertInto(target.name(), columns, false)
-                        + "SELECT %s FROM %s AS w".formatted(Sql.names("w.", columns), standIn)
+                        + Sql.of(
+                                "SELECT {columns} FROM {standIn} AS w",
+                                Sql.names("w.", columns),
+                                standIn)
                         + (upsertKey.isEmpty() ? "" : unlessThere);
         if (columns.stream().noneMatch(column -> target.isIdentity(column.name()))) {
             session.update(insert);
@@ -85,13 +98,7 @@ public record TempTableLoad(
         }
     }
 
-    private static String assignments(List<String> names) {
-        return names.stream()
-                .map(name -> Sql.of("{column} = w.{column}").with("column", Sql.quote(name)).text())
-                .collect(joining(", "));
-    }
-
     private String sameKey() {
-        return Sql.equal("t", upsertKey, "w", upsertKey);
+        return Sql.equal("t", "w", upsertKey);
     }
 }

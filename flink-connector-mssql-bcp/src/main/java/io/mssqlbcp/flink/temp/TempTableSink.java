@@ -1,7 +1,6 @@
 package io.mssqlbcp.flink.temp;
 
 import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.MssqlOptions.CreateTable;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.internals.SubmittedJob;
@@ -15,7 +14,6 @@ import io.mssqlbcp.flink.sink.plan.ColumnMatch;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
-import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.plan.UpsertKey;
 import java.util.List;
 import java.util.Optional;
@@ -49,7 +47,7 @@ public final class TempTableSink {
             SinkRequest request,
             @Nullable TempTables temps,
             Sessions sessions) {
-        WrittenName name = request.settings().table().name();
+        WrittenName name = request.settings().tableName();
         return temps == null || !name.table().isTemp()
                 ? SinkTopology.attach(input, adapter, request, sessions)
                 : new TempTableSink(request, temps, temps.resolve(name))
@@ -79,10 +77,11 @@ public final class TempTableSink {
                     "a temp table takes only plain appends, upserts and overwrites. Use CALL"
                             + " sys.exec_sql, or an ordinary table.");
         }
-        SinkSettings.Publishing publishing = request.settings().publishing();
-        if (publishing.hasUserSql()) {
+        if (request.settings().hasUserSql()) {
             throw refusal(
-                    (publishing.preSql() != null ? "'sink.pre-sql'" : "'sink.post-sql'")
+                    (request.settings().options().has(MssqlOptions.PRE_SQL)
+                                    ? "'sink.pre-sql'"
+                                    : "'sink.post-sql'")
                             + " would run on a connection that cannot see it. Use CALL sys.exec_sql"
                             + " instead.");
         }
@@ -95,7 +94,8 @@ public final class TempTableSink {
             throw refusal("'sink.extra-columns' = 'add' cannot add columns to a temp table.");
         }
         boolean overwrites =
-                request.purpose() == Purpose.OVERWRITE || request.settings().table().truncates();
+                request.purpose() == Purpose.OVERWRITE
+                        || request.settings().get(MssqlOptions.TRUNCATE);
         boolean keepsRows = !creates && !overwrites;
         List<String> key =
                 UpsertKey.choose(request, keepsRows ? Purpose.INSERT : Purpose.OVERWRITE, match)
@@ -132,17 +132,12 @@ public final class TempTableSink {
     private SinkRequest into(TableName standIn, List<String> key, ColumnMatch match) {
         return new SinkRequest(
                 request.settings()
-                        .with(
-                                new SinkSettings.Table(
-                                        new WrittenName("", standIn),
-                                        CreateTable.NEVER,
-                                        false,
-                                        key.isEmpty()
-                                                ? MssqlOptions.WriteMode.APPEND
-                                                : MssqlOptions.WriteMode.UPSERT,
-                                        null,
-                                        new MergeRule.LastWins(null),
-                                        null)),
+                        .forExisting(
+                                standIn.toString(),
+                                key.isEmpty()
+                                        ? MssqlOptions.WriteMode.APPEND
+                                        : MssqlOptions.WriteMode.UPSERT,
+                                new MergeRule.LastWins(null)),
                 Purpose.INSERT,
                 request.rowType(),
                 request.declaredType(),

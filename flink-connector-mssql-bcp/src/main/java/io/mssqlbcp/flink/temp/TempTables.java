@@ -1,7 +1,7 @@
 package io.mssqlbcp.flink.temp;
 
-import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -57,7 +57,7 @@ public final class TempTables implements AutoCloseable {
     }
 
     private final ConnectionFactory connector;
-    private final String catalogName;
+    private final Options options;
     private final PinnedSession pinned;
     private final StandInTables standIns;
     private final List<Job> loads = new ArrayList<>();
@@ -68,7 +68,7 @@ public final class TempTables implements AutoCloseable {
 
     public TempTables(Options options) {
         this.connector = new ConnectionFactory(options);
-        this.catalogName = options.get(MssqlOptions.CATALOG_NAME);
+        this.options = options;
         this.pinned = new PinnedSession(connector);
         this.standIns = new StandInTables(pinned.session(), StagingSchema.of(options));
     }
@@ -78,7 +78,8 @@ public final class TempTables implements AutoCloseable {
             Predicate<TableName> tables, SupplierWithException<T, SQLException> work) {
         try {
             if (closed) {
-                throw new SQLException("The catalog is closed, and its temp tables are gone.");
+                throw new PermanentException(
+                        "The catalog is closed, and its temp tables are gone.");
             }
             for (Job load : List.copyOf(loads)) {
                 if (tables.test(load.table())) {
@@ -141,12 +142,13 @@ public final class TempTables implements AutoCloseable {
         } catch (ExecutionException e) {
             return String.valueOf(ExceptionUtils.getRootCause(e).getMessage());
         } catch (TimeoutException e) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A job is still loading %s, after the 'lock-timeout' of %s ms. Try again when it has ended, or SET 'table.dml-sync' = 'true' to make INSERT wait for its job."
                             .formatted(table, connector.lockTimeout().toMillis()));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new SQLException("Cancelled while waiting for the job that loads " + table + ".");
+            throw new PermanentException(
+                    "Cancelled while waiting for the job that loads " + table + ".");
         }
     }
 
@@ -176,7 +178,7 @@ public final class TempTables implements AutoCloseable {
 
     /** The table, once the catalog part of its name is known to mean this catalog. */
     public TableName resolve(WrittenName name) {
-        return after(table -> false, () -> name.in(pinned.session(), catalogName));
+        return after(table -> false, () -> name.in(pinned.session(), options));
     }
 
     /** It waits only for loads that create their table. */
@@ -247,7 +249,7 @@ public final class TempTables implements AutoCloseable {
                                         describeNow(table)
                                                 .orElseThrow(
                                                         () ->
-                                                                new SQLException(
+                                                                new PermanentException(
                                                                         "There is no temp table "
                                                                                 + table
                                                                                 + ".")));

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.types;
 
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.types.SqlType.Kind;
 import java.io.Serializable;
 import java.util.Locale;
@@ -71,15 +72,10 @@ public record CreatedTypes(int stringLength, String collation) implements Serial
 
     /** The same fields, with no time finer than {@code digits}. */
     public static RowType withTimeDigits(RowType fields, int digits) {
-        return new RowType(
-                fields.isNullable(),
-                fields.getFields().stream()
-                        .map(
-                                field ->
-                                        new RowType.RowField(
-                                                field.getName(),
-                                                coarsened(field.getType(), digits)))
-                        .toList());
+        return RowTypes.of(
+                fields.getFields(),
+                RowType.RowField::getName,
+                field -> coarsened(field.getType(), digits));
     }
 
     private static LogicalType coarsened(LogicalType type, int most) {

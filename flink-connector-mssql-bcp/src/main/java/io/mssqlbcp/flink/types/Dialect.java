@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.types;
 
+import io.mssqlbcp.flink.connection.Sql;
 import java.util.Collections;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -190,10 +191,12 @@ public enum Dialect {
         return this != BABELFISH
                 ? Optional.empty()
                 : Optional.of(
-                        "SELECT CAST(virtualtransaction AS varchar(50)) FROM pg_catalog.pg_locks WHERE pid <> @@SPID AND mode <> 'ShareUpdateExclusiveLock' AND CAST(relation AS bigint) IN (%s)"
-                                .formatted(
-                                        String.join(
-                                                ", ", Collections.nCopies(count, "OBJECT_ID(?)"))));
+                        Sql.of(
+                                "SELECT CAST(virtualtransaction AS varchar(50)) FROM"
+                                    + " pg_catalog.pg_locks WHERE pid <> @@SPID AND mode <>"
+                                    + " 'ShareUpdateExclusiveLock' AND CAST(relation AS bigint) IN"
+                                    + " ({ids})",
+                                String.join(", ", Collections.nCopies(count, "OBJECT_ID(?)"))));
     }
 
     /**
@@ -210,18 +213,25 @@ public enum Dialect {
     public SharedLock sharedLock(String name, int number) {
         if (this == BABELFISH) {
             return new SharedLock(
-                    "IF NOT EXISTS (SELECT 1 FROM %s AND pid = @@SPID) SELECT CAST(pg_catalog.pg_try_advisory_lock_shared(CAST(%s AS bigint)) AS int)"
-                            .formatted(ADVISORY_LOCK + number, number),
-                    "SELECT CAST(pg_catalog.pg_advisory_unlock_shared(CAST(%s AS bigint)) AS int)"
-                            .formatted(number),
+                    Sql.of(
+                            "IF NOT EXISTS (SELECT 1 FROM {lockRow} AND pid = @@SPID) SELECT"
+                                + " CAST(pg_catalog.pg_try_advisory_lock_shared(CAST({number} AS"
+                                + " bigint)) AS int)",
+                            ADVISORY_LOCK + number,
+                            number),
+                    Sql.of(
+                            "SELECT CAST(pg_catalog.pg_advisory_unlock_shared(CAST({number} AS"
+                                    + " bigint)) AS int)",
+                            number),
                     "SELECT COUNT(*) FROM " + ADVISORY_LOCK + number);
         }
         String mode = "IF APPLOCK_MODE('public', N'" + name + "', 'Session')";
         return new SharedLock(
-                mode
-                        + " = 'NoLock' EXEC sp_getapplock N'"
-                        + name
-                        + "', 'Shared', 'Session', 0, 'public'",
+                Sql.of(
+                        "{mode} = 'NoLock' EXEC sp_getapplock N'{name}', 'Shared', 'Session', 0,"
+                                + " 'public'",
+                        mode,
+                        name),
                 // sp_getapplock fails without an error, and this one raises 1223 then.
                 mode + " <> 'NoLock' EXEC sp_releaseapplock N'" + name + "', 'Session', 'public'",
                 "SELECT 1 - APPLOCK_TEST('public', N'" + name + "', 'Exclusive', 'Session')");

@@ -16,6 +16,7 @@ import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.util.EnumSet;
 import java.util.Locale;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
 import org.apache.flink.table.api.ValidationException;
@@ -218,23 +219,12 @@ final class FieldReaders {
             case TIME -> formatted(LocalTime.class, time);
             case DATETIMEOFFSET -> formatted(OffsetDateTime.class, "uuuu-MM-dd " + time + " xxx");
             case VECTOR -> (row, i) -> string(Vectors.json(row, i));
-            case CHAR, NCHAR -> (row, i) -> string(withoutPadding(row.getString(i)));
+            // The server ignores the padding in every comparison, and Flink would not. Tabs are
+            // part of the value.
+            case CHAR, NCHAR -> (row, i) -> string(StringUtils.stripEnd(row.getString(i), " "));
             case XML, JSON, UNIQUEIDENTIFIER -> FieldReaders::string;
             default -> type.isText() ? FieldReaders::string : null;
         };
-    }
-
-    /** The server ignores the padding in every comparison, and Flink would not. */
-    private static @Nullable String withoutPadding(@Nullable String text) {
-        if (text == null) {
-            return null;
-        }
-        // Tabs and other white space are part of the value.
-        int end = text.length();
-        while (end > 0 && text.charAt(end - 1) == ' ') {
-            end--;
-        }
-        return text.substring(0, end);
     }
 
     private static @Nullable StringData string(ResultSet row, int index) throws SQLException {

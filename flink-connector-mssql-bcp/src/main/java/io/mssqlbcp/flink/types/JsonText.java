@@ -55,6 +55,16 @@ public final class JsonText {
         return write(out -> write(out, value, type));
     }
 
+    /** The start of a long text, for a message. */
+    public static String abbreviated(String text, int most) {
+        return text.length() > most ? text.substring(0, most) + "..." : text;
+    }
+
+    /** As a JSON string, so that it cannot pass for a line of the log. */
+    public static String quoted(@Nullable String text) {
+        return write(out -> out.writeString(text));
+    }
+
     /** The JSON that {@code content} generates. */
     public static <E extends Exception> String write(Content<E> content) throws E {
         StringWriter text = new StringWriter();

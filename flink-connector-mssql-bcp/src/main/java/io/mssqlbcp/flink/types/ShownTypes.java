@@ -1,10 +1,10 @@
 package io.mssqlbcp.flink.types;
 
+import io.mssqlbcp.flink.common.RowTypes;
 import java.util.List;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.DecimalType;
-import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.TimestampType;
@@ -77,11 +77,8 @@ public record ShownTypes(boolean exact, boolean nativeTimes) {
 
     /** A nullable field for each column. */
     public RowType rowOf(List<SqlColumn> columns) {
-        return RowType.of(
-                columns.stream()
-                        .map(c -> of(c.type(), false).getLogicalType())
-                        .toArray(LogicalType[]::new),
-                columns.stream().map(SqlColumn::name).toArray(String[]::new));
+        return RowTypes.of(
+                columns, SqlColumn::name, column -> of(column.type(), false).getLogicalType());
     }
 
     private int digits(int columnDigits) {

@@ -5,6 +5,14 @@ import java.util.List;
 
 /** A column that rows are loaded into. */
 public record SqlColumn(String name, SqlType type, boolean nullable) implements Serializable {
+    public static SqlColumn of(String name, SqlType.Kind kind, boolean nullable) {
+        return new SqlColumn(name, SqlType.of(kind), nullable);
+    }
+
+    public static List<String> names(List<SqlColumn> columns) {
+        return columns.stream().map(SqlColumn::name).toList();
+    }
+
     /** Whether a row of these columns is sure to fit on a page, whatever its values. */
     public static boolean fitInARow(List<SqlColumn> columns) {
         return columns.stream().mapToInt(column -> column.type().mostBytesInRow()).sum()

@@ -1,6 +1,8 @@
 package io.mssqlbcp.flink.types;
 
 import java.io.Serializable;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Objects;
@@ -133,6 +135,18 @@ public record SqlType(
                                     case TIME, DATETIME2, DATETIMEOFFSET -> of(kind, 0, scale);
                                     default -> of(kind);
                                 });
+    }
+
+    /** The same for a column of a result. It has no length, which reading does not need. */
+    public static Optional<SqlType> described(ResultSetMetaData result, int position)
+            throws SQLException {
+        return described(
+                result.getColumnTypeName(position),
+                MAX,
+                result.getPrecision(position),
+                result.getScale(position),
+                "",
+                0);
     }
 
     /** This type for a column that has been declared as {@code old}: a numeric stays one. */

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.source;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mssqlbcp.flink.common.VersionedFormat;
 import io.mssqlbcp.flink.source.query.KeyRange;
 import java.io.IOException;
 import java.util.HexFormat;
@@ -18,7 +19,7 @@ class ScanFormatTest {
     private static final String UNASSIGNED_V1 =
             "00000001" + SPLIT_V1 + "00000001" + SPLIT_V1 + "00000000000186a0";
 
-    private static <T> void assertStoredAs(ScanFormat<T> format, T value, String hex)
+    private static <T> void assertStoredAs(VersionedFormat<T> format, T value, String hex)
             throws IOException {
         assertThat(format.deserialize(1, HexFormat.of().parseHex(hex))).isEqualTo(value);
         assertThat(HexFormat.of().formatHex(format.serialize(value))).isEqualTo(hex);

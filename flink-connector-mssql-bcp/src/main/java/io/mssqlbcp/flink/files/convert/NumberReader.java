@@ -8,6 +8,7 @@ import io.mssqlbcp.flink.files.infer.FileProfile;
 import io.mssqlbcp.flink.files.parse.FastParser;
 import io.mssqlbcp.flink.files.parse.WrittenNumber;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.Objects;
@@ -84,7 +85,7 @@ final class NumberReader implements ValueReader {
 
     private static long whole(BigDecimal number) {
         if (number.stripTrailingZeros().scale() > 0) {
-            throw new UnreadableValueException(
+            throw new Unreadable(
                     "is not a whole number (if its mark groups thousands, pass the other as"
                             + " decimal_mark)");
         } else if (number.toBigInteger().bitLength() >= Long.SIZE) {
@@ -124,8 +125,7 @@ final class NumberReader implements ValueReader {
                 && mark != 0
                 && numeral.mark() == WrittenNumber.other(mark)) {
             if (markGiven) {
-                throw new UnreadableValueException(
-                        "is not a number with the decimal_mark '" + mark + "'");
+                throw new Unreadable("is not a number with the decimal_mark '" + mark + "'");
             }
             throw new BadFileException(
                     "the value "
@@ -142,7 +142,7 @@ final class NumberReader implements ValueReader {
         if (numeral != null) {
             String symbol = text.replaceAll("\\P{Sc}", "");
             if (!currency.isEmpty() && !currency.equals(symbol)) {
-                throw new UnreadableValueException(
+                throw new Unreadable(
                         "has another currency than the " + currency + " of earlier values");
             }
             currency = symbol;

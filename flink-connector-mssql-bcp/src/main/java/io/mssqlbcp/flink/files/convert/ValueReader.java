@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.files.infer.AmbiguityResolver;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.ShownTypes;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.Base64;
@@ -27,7 +28,7 @@ public interface ValueReader {
     /**
      * Text comes stripped, unless the column is text too.
      *
-     * @throws BadCellException if the value is bad
+     * @throws Unreadable if the value is bad, with a message that completes "this value ..."
      * @throws IOException if the whole field cannot be read without a guess
      */
     Object read(Object value) throws IOException;
@@ -63,18 +64,18 @@ public interface ValueReader {
         };
     }
 
-    static UnreadableValueException notA(String thing) {
-        return new UnreadableValueException(
+    static Unreadable notA(String thing) {
+        return new Unreadable(
                 "is not a " + thing + "; if it stands for NULL, pass it as null_value");
     }
 
-    static UnreadableValueException outOfRange() {
-        return new UnreadableValueException("is out of its range");
+    static Unreadable outOfRange() {
+        return new Unreadable("is out of its range");
     }
 
     private static StringData text(Object value) {
         if (value instanceof byte[]) {
-            throw new UnreadableValueException("is bytes, not text");
+            throw new Unreadable("is bytes, not text");
         }
         return StringData.fromString(value instanceof String text ? text : Records.text(value));
     }

@@ -1,10 +1,10 @@
 package io.mssqlbcp.flink.files.copy;
 
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.files.convert.ValueReader;
 import io.mssqlbcp.flink.types.SqlType;
 import java.io.Serializable;
 import java.util.List;
-import java.util.function.Function;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
@@ -26,7 +26,9 @@ record ColumnPlan(List<String> tableColumns, List<Target> targets) implements Se
             implements Serializable {}
 
     RowType rowType() {
-        return rowOf(
+        return RowTypes.of(
+                targets,
+                Target::name,
                 target ->
                         target.type() == null
                                 ? VarCharType.STRING_TYPE
@@ -34,14 +36,7 @@ record ColumnPlan(List<String> tableColumns, List<Target> targets) implements Se
     }
 
     RowType declaredType() {
-        return rowOf(Target::inferred);
-    }
-
-    private RowType rowOf(Function<Target, LogicalType> type) {
-        return new RowType(
-                targets.stream()
-                        .map(target -> new RowType.RowField(target.name(), type.apply(target)))
-                        .toList());
+        return RowTypes.of(targets, Target::name, Target::inferred);
     }
 
     /** -1 if there is none. */

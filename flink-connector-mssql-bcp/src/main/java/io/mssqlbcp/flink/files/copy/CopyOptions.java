@@ -1,12 +1,13 @@
 package io.mssqlbcp.flink.files.copy;
 
 import io.mssqlbcp.flink.MssqlOptions;
+import io.mssqlbcp.flink.MssqlOptions.OnError;
+import io.mssqlbcp.flink.MssqlOptions.WriteMode;
 import io.mssqlbcp.flink.files.Arguments;
+import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;
 
@@ -17,42 +18,29 @@ final class CopyOptions {
     /** {@code skips} is whether bad rows are set aside. */
     static Options of(Options catalog, Arguments arguments, boolean skips) {
         Map<String, String> given = arguments.options();
-        List<String> fixed =
-                List.of(
-                        MssqlOptions.ON_ERROR.key(),
-                        MssqlOptions.DELIVERY_GUARANTEE.key(),
-                        MssqlOptions.COMMIT_MAX_ROWS.key());
         for (String key : given.keySet()) {
-            if (!key.matches("(sink|table)\\..*") || fixed.contains(key)) {
+            if (!key.matches("(sink|table)\\..*")
+                    || OptionGroups.has(OptionGroups.PARTIAL_LOADS, key)) {
                 throw new ValidationException(
                         "copy_into takes no option '"
                                 + key
                                 + "'. It takes sink.* and table.*, less "
-                                + fixed
+                                + OptionGroups.PARTIAL_LOADS.stream()
+                                        .map(ConfigOption::key)
+                                        .toList()
                                 + ": it loads in one transaction, and on_error says what becomes of"
                                 + " bad rows.");
             }
         }
-        Map<String, String> all = new HashMap<>(catalog.toMap());
-        fixed.forEach(all::remove);
-        List<String> keyed =
-                Stream.of(
-                                MssqlOptions.UPSERT_KEY,
-                                MssqlOptions.VERSION_COLUMN,
-                                MssqlOptions.SOFT_DELETE_COLUMN)
-                        .map(ConfigOption::key)
-                        .toList();
-        keyed.forEach(all::remove);
-        all.keySet().removeIf(key -> key.startsWith("sink.history."));
-        if (!skips) {
-            all.remove(MssqlOptions.MAX_ERRORS.key());
-        }
-        all.put(MssqlOptions.TABLE_NAME.key(), arguments.required("target"));
-        all.put(MssqlOptions.ON_ERROR.key(), skips ? "skip" : "fail");
-        all.put(
-                MssqlOptions.WRITE_MODE.key(),
-                keyed.stream().anyMatch(given::containsKey) ? "upsert" : "append");
-        all.putAll(given);
-        return new Options(all);
+        boolean keyed =
+                given.keySet().stream().anyMatch(key -> OptionGroups.has(OptionGroups.KEYED, key));
+        return catalog.without(OptionGroups.PARTIAL_LOADS)
+                .without(OptionGroups.KEYED)
+                .without(OptionGroups.HISTORY)
+                .without(skips ? List.of() : List.of(MssqlOptions.MAX_ERRORS))
+                .with(MssqlOptions.TABLE_NAME, arguments.required("target"))
+                .with(MssqlOptions.ON_ERROR, skips ? OnError.SKIP : OnError.FAIL)
+                .with(MssqlOptions.WRITE_MODE, keyed ? WriteMode.UPSERT : WriteMode.APPEND)
+                .with(given);
     }
 }

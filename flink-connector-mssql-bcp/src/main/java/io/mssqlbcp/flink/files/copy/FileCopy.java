@@ -12,7 +12,6 @@ import io.mssqlbcp.flink.files.ReadSettings;
 import io.mssqlbcp.flink.files.copy.Inspection.Verdict;
 import io.mssqlbcp.flink.files.copy.PlannedFiles.Planned;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.sink.SinkTopology;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
@@ -85,7 +84,7 @@ public final class FileCopy {
         try {
             return copy();
         } catch (TableException | ValidationException e) {
-            TableName table = sink.table().name().table();
+            TableName table = sink.tableName().table();
             if (!table.isTemp()) {
                 new FailedLoads(options).add(table, "copy_into", path, e);
             }
@@ -248,16 +247,7 @@ public final class FileCopy {
                 jobs.indexes(planned.size()),
                 input,
                 input,
-                new SinkRequest(
-                        sink,
-                        SinkRequest.Purpose.INSERT,
-                        columns.rowType(),
-                        columns.declaredType(),
-                        IntStream.range(0, columns.targets().size()).boxed().toList(),
-                        List.of(),
-                        Comments.NONE,
-                        SinkRequest.Changes.NONE,
-                        zone));
+                SinkRequest.of(sink, columns.rowType(), columns.declaredType(), List.of(), zone));
         table.ensureHistoryExists();
         jobs.run("copy_into " + table.name() + " from " + path);
         Set<Attempt> attempts =

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.files.copy;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.files.ReadSettings;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The files of one load, as its writers read them.
@@ -49,19 +51,6 @@ record PlannedFiles(
      */
     private static final long BY_RECORD = 1L << (LINE_BITS - 1);
 
-    /** Takes the rows of one file. */
-    interface Lines {
-        /** The row may be changed once this returns. */
-        void add(RowData row, long line) throws IOException, InterruptedException;
-
-        /** {@code unread} has the text of the fields that the row lacks. */
-        void reject(String reason, long line, RowData row, Map<Integer, String> unread)
-                throws IOException, InterruptedException;
-
-        /** For a record that is no row. */
-        void reject(String reason, long line, String json) throws IOException, InterruptedException;
-    }
-
     /**
      * One file.
      *
@@ -70,17 +59,19 @@ record PlannedFiles(
     record Planned(InputFile file, long attempt, ColumnPlanner.Mapping mapping, String error)
             implements Serializable {}
 
-    private static final Lines DISCARD =
-            new Lines() {
+    private static final Rows DISCARD =
+            new Rows() {
                 @Override
-                public void add(RowData row, long line) {}
+                public @Nullable String add(RowData row, long order) {
+                    return null;
+                }
 
                 @Override
                 public void reject(
-                        String reason, long line, RowData row, Map<Integer, String> unread) {}
+                        long order, String reason, RowData row, Map<Integer, String> unread) {}
 
                 @Override
-                public void reject(String reason, long line, String json) {}
+                public void reject(long order, String reason, String text) {}
             };
 
     FileHistory.Attempt attempt(int file) {
@@ -114,7 +105,7 @@ record PlannedFiles(
         if (overwrites) {
             Optional<String> error = FileHistory.errorIfNoRowWasRead(session, receipts);
             if (error.isPresent()) {
-                throw new SQLException(
+                throw new PermanentException(
                         "no row of any file could be read, so the table keeps its own. Fix the"
                                 + " files. The first error: "
                                 + error.get());
@@ -130,47 +121,19 @@ record PlannedFiles(
                 .refused(attempt((int) (order >>> LINE_BITS)), place(order).line(), error);
     }
 
-    private final class Tally implements Lines {
-        private final long first;
-        private final Rows rows;
-        private long loaded;
-        private long rejected;
-        private String firstError = "";
-        private long firstErrorLine;
+    /** Counts what becomes of one file's rows. */
+    private final class Tally {
+        long loaded;
+        long rejected;
+        String firstError = "";
+        long firstErrorLine;
 
-        Tally(long file, Rows rows) {
-            this.first = file << LINE_BITS;
-            this.rows = rows;
-        }
-
-        @Override
-        public void add(RowData row, long line) throws IOException, InterruptedException {
-            String bad = rows.add(row, first | line);
+        void count(long order, @Nullable String bad) {
             if (bad == null) {
                 loaded++;
-            } else {
-                reject(bad, line, row, Map.of());
-            }
-        }
-
-        @Override
-        public void reject(String reason, long line, RowData row, Map<Integer, String> unread)
-                throws IOException, InterruptedException {
-            rows.reject(first | line, reason, row, unread);
-            count(reason, line);
-        }
-
-        @Override
-        public void reject(String reason, long line, String json)
-                throws IOException, InterruptedException {
-            rows.reject(first | line, reason, json);
-            count(reason, line);
-        }
-
-        private void count(String reason, long line) {
-            if (rejected++ == 0) {
-                firstError = place(first | line).text() + ": " + reason;
-                firstErrorLine = place(first | line).line();
+            } else if (rejected++ == 0) {
+                firstError = place(order).text() + ": " + bad;
+                firstErrorLine = place(order).line();
             }
         }
     }
@@ -182,13 +145,13 @@ record PlannedFiles(
         if (continues && error.isEmpty()) {
             // Rows cannot be taken back from the sink, so the file is first read for nothing.
             try {
-                pass(file, DISCARD);
+                pass(index.intValue(), DISCARD, new Tally());
             } catch (UnreadableException e) {
                 error = String.valueOf(e.getMessage());
             }
         }
-        Tally tally = new Tally(index, rows);
-        String sha256 = error.isEmpty() ? pass(file, tally) : "";
+        Tally tally = new Tally();
+        String sha256 = error.isEmpty() ? pass(index.intValue(), rows, tally) : "";
         return new FileHistory.Entry(
                         attempt(index.intValue()),
                         file.file().size(),
@@ -201,7 +164,9 @@ record PlannedFiles(
     }
 
     /** Returns the hash of the bytes that it read. */
-    String pass(Planned planned, Lines rows) throws IOException, InterruptedException {
+    private String pass(int index, Rows rows, Tally tally)
+            throws IOException, InterruptedException {
+        Planned planned = files.get(index);
         InputFile file = planned.file();
         MessageDigest digest = InputFile.newDigest();
         Records opened = null;
@@ -214,15 +179,16 @@ record PlannedFiles(
             long line = 0;
             for (long read = 1; records.next(); read++) {
                 line = records.line() > line ? records.line() : BY_RECORD | read;
-                String bad = reader.read();
+                long order = (long) index << LINE_BITS | line;
+                String unread = reader.read();
                 inSink = true;
-                if (bad == null) {
-                    rows.add(reader.row(), line);
-                } else if (reader.unread().isEmpty()) {
-                    rows.reject(bad, line, records.json());
-                } else {
-                    rows.reject(bad, line, reader.row(), reader.unread());
+                String bad = unread == null ? rows.add(reader.row(), order) : unread;
+                if (unread != null && reader.unread().isEmpty()) {
+                    rows.reject(order, unread, records.json());
+                } else if (bad != null) {
+                    rows.reject(order, bad, reader.row(), reader.unread());
                 }
+                tally.count(order, bad);
                 inSink = false;
                 if (read % 1024 == 0 && Thread.interrupted()) {
                     throw new InterruptedException();

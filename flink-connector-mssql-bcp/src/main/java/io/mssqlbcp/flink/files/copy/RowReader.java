@@ -6,11 +6,11 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.files.BadFileException;
 import io.mssqlbcp.flink.files.ReadSettings;
 import io.mssqlbcp.flink.files.Records;
-import io.mssqlbcp.flink.files.convert.UnreadableValueException;
 import io.mssqlbcp.flink.files.convert.ValueReader;
 import io.mssqlbcp.flink.files.infer.AmbiguityResolver;
 import io.mssqlbcp.flink.files.infer.FileProfile;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -173,7 +173,7 @@ final class RowReader {
         }
         try {
             row.setField(binding.target(), binding.cells().read(value));
-        } catch (UnreadableValueException e) {
+        } catch (Unreadable e) {
             return "column "
                     + name(binding)
                     + " is "

@@ -12,11 +12,11 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.staging.FileHistory;
 import io.mssqlbcp.flink.staging.FileHistory.Recorded;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
 
 /**
@@ -58,16 +58,15 @@ final class TargetTable implements AutoCloseable {
                     StagingSchema.of(options)
                             .require(
                                     session,
-                                    FileHistory.TABLE,
+                                    OwnTable.FILE_HISTORY,
                                     List.of("SELECT", "INSERT", "UPDATE"));
-                    fileHistory().ensureExists();
+                    StagingSchema.of(options).ensure(session, OwnTable.FILE_HISTORY);
                     return true;
                 });
     }
 
     private Optional<TableDescription> description() throws SQLException {
-        return new Describer(session)
-                .describe(written.in(session, options.get(MssqlOptions.CATALOG_NAME)));
+        return new Describer(session).describe(written.in(session, options));
     }
 
     /** For a synonym, that of its table. */
@@ -86,8 +85,7 @@ final class TargetTable implements AutoCloseable {
         } catch (SQLException e) {
             throw ServerErrors.refusal(e);
         } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new TableException("The call was interrupted.");
+            throw ServerErrors.interrupted();
         }
     }
 

@@ -7,10 +7,14 @@ import io.mssqlbcp.flink.files.parquet.ParquetPrimitive;
 import io.mssqlbcp.flink.files.parse.FastParser;
 import io.mssqlbcp.flink.types.JsonText;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.time.LocalDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
+import org.apache.commons.io.output.CloseShieldOutputStream;
 import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.table.data.DecimalData;
@@ -34,9 +38,7 @@ import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
-import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
-import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +49,11 @@ final class ParquetOutput implements BulkWriter<RowData> {
 
     private static final int MICRO_DIGITS = 6;
 
-    private record Field(Type type, BiConsumer<RecordConsumer, Object> write) {}
+    /** How a type's values are stored. */
+    private record Field(
+            PrimitiveTypeName stored,
+            @Nullable LogicalTypeAnnotation logical,
+            BiConsumer<RecordConsumer, Object> write) {}
 
     private final ParquetWriter<RowData> writer;
 
@@ -67,104 +73,57 @@ final class ParquetOutput implements BulkWriter<RowData> {
                         .build());
     }
 
-    private static Field field(String name, LogicalType type) {
+    private static Field field(LogicalType type) {
         return switch (type.getTypeRoot()) {
             case BOOLEAN ->
-                    field(
-                            name,
+                    new Field(
                             PrimitiveTypeName.BOOLEAN,
                             null,
                             (out, value) -> out.addBoolean((boolean) value));
-            case SMALLINT, INTEGER ->
-                    field(
-                            name,
-                            PrimitiveTypeName.INT32,
-                            null,
-                            (out, value) -> out.addInteger(((Number) value).intValue()));
-            case BIGINT ->
-                    field(
-                            name,
-                            PrimitiveTypeName.INT64,
-                            null,
-                            (out, value) -> out.addLong((long) value));
+            case SMALLINT, INTEGER -> int32(null);
+            case BIGINT -> int64(null, value -> (long) value);
             case FLOAT ->
-                    field(
-                            name,
+                    new Field(
                             PrimitiveTypeName.FLOAT,
                             null,
                             (out, value) -> out.addFloat((float) value));
             case DOUBLE ->
-                    field(
-                            name,
+                    new Field(
                             PrimitiveTypeName.DOUBLE,
                             null,
                             (out, value) -> out.addDouble((double) value));
-            case DECIMAL -> decimal(name, (DecimalType) type);
-            case BINARY, VARBINARY ->
-                    field(
-                            name,
-                            PrimitiveTypeName.BINARY,
-                            null,
-                            (out, value) ->
-                                    out.addBinary(Binary.fromConstantByteArray((byte[]) value)));
-            case DATE ->
-                    field(
-                            name,
-                            PrimitiveTypeName.INT32,
-                            LogicalTypeAnnotation.dateType(),
-                            (out, value) -> out.addInteger((int) value));
+            case DECIMAL -> decimal((DecimalType) type);
+            case BINARY, VARBINARY -> bytes(null, value -> (byte[]) value);
+            case DATE -> int32(LogicalTypeAnnotation.dateType());
             case TIME_WITHOUT_TIME_ZONE ->
-                    field(
-                            name,
-                            PrimitiveTypeName.INT32,
-                            LogicalTypeAnnotation.timeType(false, TimeUnit.MILLIS),
-                            (out, value) -> out.addInteger((int) value));
-            case TIMESTAMP_WITHOUT_TIME_ZONE ->
-                    timestamp(name, LogicalTypeChecks.getPrecision(type));
+                    int32(LogicalTypeAnnotation.timeType(false, TimeUnit.MILLIS));
+            case TIMESTAMP_WITHOUT_TIME_ZONE -> timestamp(LogicalTypeChecks.getPrecision(type));
             default ->
-                    field(
-                            name,
-                            PrimitiveTypeName.BINARY,
+                    bytes(
                             LogicalTypeAnnotation.stringType(),
-                            (out, value) ->
-                                    out.addBinary(Binary.fromString(JsonText.plain(value, type))));
+                            value -> JsonText.plain(value, type).getBytes(StandardCharsets.UTF_8));
         };
     }
 
-    private static Field decimal(String name, DecimalType type) {
+    private static Field decimal(DecimalType type) {
         LogicalTypeAnnotation logical =
                 LogicalTypeAnnotation.decimalType(type.getScale(), type.getPrecision());
         return type.getPrecision() <= FastParser.MAX_DIGITS
-                ? field(
-                        name,
-                        PrimitiveTypeName.INT64,
-                        logical,
-                        (out, value) -> out.addLong(((DecimalData) value).toUnscaledLong()))
-                : field(
-                        name,
-                        PrimitiveTypeName.BINARY,
-                        logical,
-                        (out, value) ->
-                                out.addBinary(
-                                        Binary.fromConstantByteArray(
-                                                ((DecimalData) value).toUnscaledBytes())));
+                ? int64(logical, value -> ((DecimalData) value).toUnscaledLong())
+                : bytes(logical, value -> ((DecimalData) value).toUnscaledBytes());
     }
 
     /** Only INT96 has both the seventh digit and the years from 1 to 9999. */
-    private static Field timestamp(String name, int digits) {
+    private static Field timestamp(int digits) {
         if (digits <= MICRO_DIGITS) {
-            return field(
-                    name,
-                    PrimitiveTypeName.INT64,
+            return int64(
                     LogicalTypeAnnotation.timestampType(false, TimeUnit.MICROS),
-                    (out, value) -> {
+                    value -> {
                         TimestampData time = (TimestampData) value;
-                        out.addLong(
-                                time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000);
+                        return time.getMillisecond() * 1000 + time.getNanoOfMillisecond() / 1000;
                     });
         }
-        return field(
-                name,
+        return new Field(
                 PrimitiveTypeName.INT96,
                 null,
                 (out, value) -> {
@@ -177,12 +136,27 @@ final class ParquetOutput implements BulkWriter<RowData> {
                 });
     }
 
-    private static Field field(
-            String name,
-            PrimitiveTypeName stored,
-            @Nullable LogicalTypeAnnotation logical,
-            BiConsumer<RecordConsumer, Object> write) {
-        return new Field(Types.optional(stored).as(logical).named(name), write);
+    private static Field int32(@Nullable LogicalTypeAnnotation logical) {
+        return new Field(
+                PrimitiveTypeName.INT32,
+                logical,
+                (out, value) -> out.addInteger(((Number) value).intValue()));
+    }
+
+    private static Field int64(
+            @Nullable LogicalTypeAnnotation logical, ToLongFunction<Object> toLong) {
+        return new Field(
+                PrimitiveTypeName.INT64,
+                logical,
+                (out, value) -> out.addLong(toLong.applyAsLong(value)));
+    }
+
+    private static Field bytes(
+            @Nullable LogicalTypeAnnotation logical, Function<Object, byte[]> toBytes) {
+        return new Field(
+                PrimitiveTypeName.BINARY,
+                logical,
+                (out, value) -> out.addBinary(Binary.fromConstantByteArray(toBytes.apply(value))));
     }
 
     @Override
@@ -201,22 +175,26 @@ final class ParquetOutput implements BulkWriter<RowData> {
     }
 
     private static final class Rows extends WriteSupport<RowData> {
+        private final List<String> names;
         private final List<Field> fields;
         private final List<RowData.FieldGetter> getters;
         private @Nullable RecordConsumer consumer;
 
         Rows(RowType rowType) {
-            this.fields =
-                    rowType.getFields().stream()
-                            .map(field -> field(field.getName(), field.getType()))
-                            .toList();
+            this.names = rowType.getFieldNames();
+            this.fields = rowType.getChildren().stream().map(ParquetOutput::field).toList();
             this.getters = TextOutput.getters(rowType);
         }
 
         @Override
         public WriteContext init(ParquetConfiguration configuration) {
-            return new WriteContext(
-                    new MessageType("row", fields.stream().map(Field::type).toList()), Map.of());
+            Types.MessageTypeBuilder row = Types.buildMessage();
+            for (int i = 0; i < fields.size(); i++) {
+                row.optional(fields.get(i).stored())
+                        .as(fields.get(i).logical())
+                        .named(names.get(i));
+            }
+            return new WriteContext(row.named("row"), Map.of());
         }
 
         @Override
@@ -237,10 +215,9 @@ final class ParquetOutput implements BulkWriter<RowData> {
             for (int i = 0; i < fields.size(); i++) {
                 Object value = getters.get(i).getFieldOrNull(row);
                 if (value != null) {
-                    Field field = fields.get(i);
-                    out.startField(field.type().getName(), i);
-                    field.write().accept(out, value);
-                    out.endField(field.type().getName(), i);
+                    out.startField(names.get(i), i);
+                    fields.get(i).write().accept(out, value);
+                    out.endField(names.get(i), i);
                 }
             }
             out.endMessage();
@@ -275,7 +252,7 @@ final class ParquetOutput implements BulkWriter<RowData> {
     private record Target(FSDataOutputStream out) implements OutputFile {
         @Override
         public PositionOutputStream create(long blockSizeHint) {
-            return new DelegatingPositionOutputStream(TextOutput.keptOpen(out)) {
+            return new DelegatingPositionOutputStream(CloseShieldOutputStream.wrap(out)) {
                 @Override
                 public long getPos() throws IOException {
                     return out.getPos();

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.files.export;
 
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.temp.TempTables;
 import io.mssqlbcp.flink.types.ResultRows;
@@ -51,7 +52,7 @@ final class QueryOutput implements Session.ResultReader {
     @Override
     public void read(ResultSet result) throws SQLException {
         if (queried) {
-            throw new SQLException("The query has several results. Export one at a time.");
+            throw new PermanentException("The query has several results. Export one at a time.");
         }
         queried = true;
         List<SqlColumn> columns = columns(result.getMetaData());
@@ -67,7 +68,7 @@ final class QueryOutput implements Session.ResultReader {
                 } while (result.next());
                 writer.finish();
             } catch (IOException | UncheckedIOException e) {
-                throw new SQLException(e.getMessage(), e);
+                throw new PermanentException(e.getMessage(), e);
             }
         }
     }
@@ -77,17 +78,9 @@ final class QueryOutput implements Session.ResultReader {
         for (int i = 1; i <= result.getColumnCount(); i++) {
             String name = result.getColumnLabel(i);
             String typeName = result.getColumnTypeName(i);
-            SqlType type =
-                    SqlType.described(
-                                    typeName,
-                                    SqlType.MAX,
-                                    result.getPrecision(i),
-                                    result.getScale(i),
-                                    "",
-                                    0)
-                            .orElse(null);
+            SqlType type = SqlType.described(result, i).orElse(null);
             if (type == null) {
-                throw new SQLException(
+                throw new PermanentException(
                         "Column "
                                 + i
                                 + " of the query is "
@@ -95,7 +88,7 @@ final class QueryOutput implements Session.ResultReader {
                                 + ", which cannot be exported. Convert it there.");
             } else if (name.isBlank()
                     || columns.put(name, new SqlColumn(name, type, true)) != null) {
-                throw new SQLException(
+                throw new PermanentException(
                         "Column "
                                 + i
                                 + " of the query needs a name of its own. Give it one with AS.");

@@ -7,7 +7,6 @@ import de.siegmar.fastcsv.writer.QuoteStrategy;
 import io.mssqlbcp.flink.files.FileFormat;
 import io.mssqlbcp.flink.files.csv.CsvRow;
 import io.mssqlbcp.flink.types.JsonText;
-import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.commons.io.output.CloseShieldOutputStream;
 import org.apache.flink.api.common.serialization.BulkWriter;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
@@ -42,7 +42,9 @@ abstract class TextOutput implements BulkWriter<RowData> {
     static BulkWriter<RowData> open(
             OutputStream file, FileFormat format, RowType rowType, boolean gzip, Formulas formulas)
             throws IOException {
-        OutputStream bytes = gzip ? new GZIPOutputStream(keptOpen(file), 64 << 10) : keptOpen(file);
+        // The file sink closes its streams itself.
+        OutputStream keptOpen = CloseShieldOutputStream.wrap(file);
+        OutputStream bytes = gzip ? new GZIPOutputStream(keptOpen, 64 << 10) : keptOpen;
         // An encoder of its own reports half a surrogate pair, which a Charset would have replaced.
         Writer text = new OutputStreamWriter(bytes, StandardCharsets.UTF_8.newEncoder());
         return format.isDelimited()
@@ -54,21 +56,6 @@ abstract class TextOutput implements BulkWriter<RowData> {
         return IntStream.range(0, rowType.getFieldCount())
                 .mapToObj(i -> RowData.createFieldGetter(rowType.getTypeAt(i), i))
                 .toList();
-    }
-
-    /** The file sink closes its streams itself. */
-    static OutputStream keptOpen(OutputStream file) {
-        return new FilterOutputStream(file) {
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-                out.write(bytes, offset, length);
-            }
-
-            @Override
-            public void close() throws IOException {
-                flush();
-            }
-        };
     }
 
     @Override

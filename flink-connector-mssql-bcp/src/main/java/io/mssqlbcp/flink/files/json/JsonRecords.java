@@ -238,9 +238,7 @@ public final class JsonRecords implements Records {
     @Override
     public String json() {
         String broken = raw;
-        return broken == null
-                ? Records.super.json()
-                : JsonText.write(out -> out.writeString(broken));
+        return broken == null ? Records.super.json() : JsonText.quoted(broken);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.procedure.check;
 
+import io.mssqlbcp.flink.connection.PermanentException;
 import java.sql.SQLException;
 
 /**
@@ -14,7 +15,7 @@ record Check(String name, String action, Trial trial) {
     }
 
     /** The server has done something else than the connector counts on. */
-    static final class Broken extends SQLException {
+    static final class Broken extends PermanentException {
         private static final long serialVersionUID = 1L;
 
         Broken(String what) {

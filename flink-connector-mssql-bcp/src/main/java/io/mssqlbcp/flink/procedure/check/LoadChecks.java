@@ -6,7 +6,8 @@ import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowFormat;
-import io.mssqlbcp.flink.connection.ConnectionFactory;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
@@ -15,7 +16,7 @@ import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.Permissions;
 import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -42,15 +43,10 @@ final class LoadChecks {
 
     private static final List<SqlColumn> COLUMNS =
             List.of(
-                    new SqlColumn("id", SqlType.of(SqlType.Kind.INT), false),
-                    new SqlColumn("n", SqlType.of(SqlType.Kind.INT), true));
+                    SqlColumn.of("id", SqlType.Kind.INT, false),
+                    SqlColumn.of("n", SqlType.Kind.INT, true));
     private static final RowFormat APPENDED =
-            new RowFormat(
-                    RowJson.rowType(COLUMNS),
-                    List.of(0, 1),
-                    new Layout(COLUMNS, List.of()),
-                    ZoneOffset.UTC,
-                    Dialect.SQL_SERVER);
+            RowJson.format(new Layout(COLUMNS, List.of()), ZoneOffset.UTC, Dialect.SQL_SERVER);
 
     static final Check OWN_TABLE_GRANTS =
             new Check("grants on the ledger", "Do as the error says.", LoadChecks::ownTables);
@@ -77,7 +73,7 @@ final class LoadChecks {
 
     /** It only asks about them: they belong to the jobs. */
     private static Finding ownTables(Sandbox sandbox) throws SQLException {
-        for (String table : List.of(Ledger.TABLE, RejectedRows.TABLE)) {
+        for (OwnTable table : List.of(OwnTable.LEDGER, OwnTable.REJECTED_ROWS)) {
             sandbox.staging.require(
                     sandbox.session, table, List.of("SELECT", "INSERT", "UPDATE", "DELETE"));
         }
@@ -100,10 +96,10 @@ final class LoadChecks {
                     "A statement has reported another row count than it should.");
             new Ddl(session).drop(table);
             session.commit();
-        } catch (SQLException e) {
+        } catch (PermanentException e) {
             sandbox.rollBack();
-            throw ServerErrors.isDenied(e)
-                    ? new SQLException(
+            throw e.is(DatabaseException.Kind.DENIED)
+                    ? new PermanentException(
                             ServerErrors.text(e)
                                     + " "
                                     + permissions.grantsToCreateIn(sandbox.staging.name()))
@@ -151,7 +147,7 @@ final class LoadChecks {
         TableName table = sandbox.newTable();
         Ledger first = new Ledger(sandbox.session, sandbox.staging, table);
         Ledger second = new Ledger(sandbox.other, sandbox.staging, table);
-        first.ensureExists(new ConnectionFactory(sandbox.options));
+        first.ensureExists();
         for (boolean commits : List.of(false, true)) {
             Ledger.Key key = new Ledger.Key(UUID.randomUUID(), 1);
             require(
@@ -192,7 +188,9 @@ final class LoadChecks {
                                 ? "Two connections could both claim one load."
                                 : "A load could not be claimed after a rollback.");
             } catch (ExecutionException e) {
-                throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e);
+                throw e.getCause() instanceof SQLException cause
+                        ? cause
+                        : new PermanentException("A claim has failed.", e);
             } finally {
                 thread.interrupt();
                 thread.join();
@@ -212,8 +210,8 @@ final class LoadChecks {
             try {
                 session.update("INSERT INTO " + table + " VALUES (2, 2), " + bad);
                 return Finding.fail("A constraint let the row " + bad + " in.", REPORT);
-            } catch (SQLException e) {
-                if (!ServerErrors.refusesRow(e)) {
+            } catch (PermanentException e) {
+                if (!e.refusesRow()) {
                     throw e;
                 }
             }

@@ -6,12 +6,12 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Alteration;
 import io.mssqlbcp.flink.schema.Constraints;
 import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.ExtendedProperties;
 import io.mssqlbcp.flink.schema.Listings;
 import io.mssqlbcp.flink.schema.SchemaLocks;
 import io.mssqlbcp.flink.schema.TableFeatures;
 import io.mssqlbcp.flink.schema.TableStructure;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -62,7 +62,7 @@ final class LockChecks {
         new TableFeatures(session, table).isKnownToBeCompressed();
         ExtendedProperties.read(session, table);
         new TableFeatures(session, table).reasonsNotToDrop();
-        TableStructure.ifSwitchable(session, TargetColumns.describe(session, parent));
+        TableStructure.ifSwitchable(session, new Describer(session).require(parent));
         Check.require(
                 Constraints.read(session, table).foreignKeys().size() == (related ? 1 : 0),
                 "A table's foreign key is missing from its description.");

@@ -1,23 +1,24 @@
 package io.mssqlbcp.flink.procedure.check;
 
 import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowEncoder;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.Listings;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
-import io.mssqlbcp.flink.sink.publish.RejectedKeys;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.staging.HeapName;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.RowJson;
@@ -26,9 +27,9 @@ import io.mssqlbcp.flink.staging.StandInName;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -53,12 +54,11 @@ final class Sandbox implements AutoCloseable {
     private boolean madeSchema;
 
     Sandbox(Options catalog) {
-        Map<String, String> brief = new HashMap<>(catalog.toMap());
-        brief.put(MssqlOptions.STATEMENT_TIMEOUT.key(), "10 s");
-        brief.put(MssqlOptions.LOCK_TIMEOUT.key(), "5 s");
-        brief.put(MssqlOptions.RETRY_TIMEOUT.key(), "0 s");
-        brief.remove(MssqlOptions.UNDROP_RETENTION.key());
-        this.options = new Options(brief);
+        this.options =
+                catalog.with(MssqlOptions.STATEMENT_TIMEOUT, Duration.ofSeconds(10))
+                        .with(MssqlOptions.LOCK_TIMEOUT, Duration.ofSeconds(5))
+                        .with(MssqlOptions.RETRY_TIMEOUT, Duration.ZERO)
+                        .without(List.of(MssqlOptions.UNDROP_RETENTION));
         this.staging = StagingSchema.of(options);
         this.session = Session.transactional(new ConnectionFactory(options));
         this.other = Session.transactional(new ConnectionFactory(options));
@@ -114,11 +114,15 @@ final class Sandbox implements AutoCloseable {
     boolean addReference(TableName child, String column, TableName parent) throws SQLException {
         try {
             run(
-                    "ALTER TABLE %s ADD FOREIGN KEY (%s) REFERENCES %s (id)"
-                            .formatted(child, column, parent));
+                    Sql.of(
+                            "ALTER TABLE {child} ADD FOREIGN KEY ({column}) REFERENCES {parent}"
+                                    + " (id)",
+                            child,
+                            column,
+                            parent));
             return true;
-        } catch (SQLException e) {
-            if (!ServerErrors.isDenied(e)) {
+        } catch (PermanentException e) {
+            if (!e.is(DatabaseException.Kind.DENIED)) {
                 throw e;
             }
             session.reset();
@@ -143,7 +147,7 @@ final class Sandbox implements AutoCloseable {
     }
 
     /** Plans a load of all of a table's columns, as a sink with these options would. */
-    SinkPlan plan(TableName table, RowType rowType, Map<String, String> sinkOptions) {
+    TablePlan plan(TableName table, RowType rowType, Map<String, String> sinkOptions) {
         return LocalLoad.plan(
                 options,
                 table,
@@ -162,29 +166,12 @@ final class Sandbox implements AutoCloseable {
                 });
     }
 
-    /**
-     * Changes for the table, with their values joined by {@code |}. A leading {@code -} deletes.
-     */
+    /** Changes of all of the table's columns, as {@link LocalLoad.Rows#parse} takes them. */
     LocalLoad.Rows changes(TableName table, String... changes) throws SQLException {
-        TableDescription described = TargetColumns.describe(session, table);
-        List<SqlColumn> columns =
-                described.columns().stream()
-                        .map(column -> described.readable(column.name()))
-                        .toList();
-        SinkPlan plan =
-                plan(
-                        table,
-                        RowJson.rowType(columns),
-                        Map.of(MssqlOptions.KEEP_IDENTITY.key(), "true"));
-        RowBuffer buffer = new RowBuffer(plan.format(), 1 << 12);
-        for (int i = 0; i < changes.length; i++) {
-            buffer.add(
-                    OwnRows.row(List.of(changes[i].replaceFirst("^-", "").split("\\|", -1))),
-                    i,
-                    changes[i].startsWith("-"));
-        }
-        return new LocalLoad.Rows(
-                plan, List.of(RejectedKeys.drain(buffer, table, plan.format().layout())));
+        TableDescription described = new Describer(session).require(table);
+        return LocalLoad.Rows.parse(
+                plan(table, RowJson.rowType(described.readable(described.columnNames())), Map.of()),
+                changes);
     }
 
     /** Publishes rows in one transaction, as a committer does. */

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.procedure.check;
 
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.types.Dialect;
 import java.sql.SQLException;
@@ -44,8 +45,11 @@ final class SettingChecks {
 
         String driver = session.driverVersion();
         return session.query(
-                        "SELECT CAST(SERVERPROPERTY('%s') AS nvarchar(128)), CAST(SERVERPROPERTY('EngineEdition') AS int), DB_NAME(), USER_NAME()"
-                                .formatted(dialect.versionProperty()),
+                        Sql.of(
+                                "SELECT CAST(SERVERPROPERTY('{versionProperty}') AS nvarchar(128)),"
+                                    + " CAST(SERVERPROPERTY('EngineEdition') AS int), DB_NAME(),"
+                                    + " USER_NAME()",
+                                dialect.versionProperty()),
                         row -> {
                             String found =
                                     "%s %s, engine edition %s; database %s, as user %s; mssql-jdbc %s."
@@ -81,10 +85,10 @@ final class SettingChecks {
                     try {
                         return new CatalogViews(sandbox.session)
                                         .query(
-                                                "SELECT "
-                                                        + column
-                                                        + " FROM sys.databases WHERE name ="
-                                                        + " DB_NAME()",
+                                                Sql.of(
+                                                        "SELECT {column} FROM sys.databases WHERE"
+                                                                + " name = DB_NAME()",
+                                                        column),
                                                 row -> row.getString(1))
                                         .stream()
                                         .filter(Objects::nonNull)

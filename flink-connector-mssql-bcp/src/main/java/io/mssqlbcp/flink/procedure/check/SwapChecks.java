@@ -7,18 +7,17 @@ import io.mssqlbcp.flink.bcp.Twins;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.BulkInsert;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableStructure;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.DroppedTables;
 import io.mssqlbcp.flink.staging.Heap;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,7 +72,7 @@ final class SwapChecks {
         sandbox.run(
                 "CREATE INDEX by_amount ON " + target + " (amount)",
                 "INSERT INTO " + target + " VALUES (1, 1)");
-        SinkPlan plan = sandbox.plan(target, ROWS, options);
+        TablePlan plan = sandbox.plan(target, ROWS, options);
         if (plan.swap() == null) {
             return Finding.skipped(
                     "The server or the login's grants allow no swap by "
@@ -101,13 +100,14 @@ final class SwapChecks {
         Session session = sandbox.session;
         TableName table = sandbox.create("id int NOT NULL PRIMARY KEY, amount numeric(9, 2) NULL");
         sandbox.run("INSERT INTO " + table + " VALUES (1, 1)");
-        Map<String, String> keeping = new HashMap<>(sandbox.options.toMap());
-        keeping.put(MssqlOptions.UNDROP_RETENTION.key(), "1 h");
-        DroppedTables dropped = new DroppedTables(session, new Options(keeping));
+        DroppedTables dropped =
+                new DroppedTables(
+                        session,
+                        sandbox.options.with(MssqlOptions.UNDROP_RETENTION, Duration.ofHours(1)));
         List<TableName> kept = new ArrayList<>();
         dropped.keepCopy(table, Optional.empty()).ifPresent(kept::add);
         Optional<TableStructure> structure =
-                TableStructure.ifSwitchable(session, TargetColumns.describe(session, table));
+                TableStructure.ifSwitchable(session, new Describer(session).require(table));
         if (structure.isPresent()) {
             dropped.switchOut(table, structure.get()).ifPresent(kept::add);
         }
@@ -121,7 +121,7 @@ final class SwapChecks {
     }
 
     /** One writer's batch, of a row with that id. */
-    private static Batch write(Session writer, SinkPlan plan, TableName heap, int id)
+    private static Batch write(Session writer, TablePlan plan, TableName heap, int id)
             throws SQLException {
         Layout layout = plan.format().layout();
         RowBuffer buffer = new RowBuffer(plan.format(), 1 << 10);

@@ -1,9 +1,9 @@
 package io.mssqlbcp.flink.procedure.check;
 
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
 import io.mssqlbcp.flink.source.query.Condition;
 import io.mssqlbcp.flink.source.query.KeyRange;
@@ -124,7 +124,7 @@ final class TableChecks {
         // It stays uncommitted, as a sink of many tables changes a column in its load's
         // transaction.
         TableDescription.Column amount =
-                TargetColumns.describe(sandbox.session, table).column("amount").orElseThrow();
+                new Describer(sandbox.session).require(table).column("amount").orElseThrow();
         SqlType wider =
                 SqlType.of(SqlType.Kind.DECIMAL, 9, 2).replacing(amount.supportedType(table));
         sandbox.session.update("ALTER TABLE " + table + " ALTER COLUMN amount " + wider);
@@ -143,7 +143,7 @@ final class TableChecks {
                         + " VALUES ('a', '2024-01-01T00:00:00.001', 1), ('a',"
                         + " '2024-01-01T00:00:00.002', 2), ('a', '2024-01-01T00:00:00.003', 3),"
                         + " ('b', '2023-01-01T00:00:00', 4), ('c', '2022-01-01T00:00:00', 5)");
-        TableDescription described = TargetColumns.describe(sandbox.session, table);
+        TableDescription described = new Describer(sandbox.session).require(table);
         Select select =
                 Select.of(
                         described,

@@ -9,14 +9,15 @@ import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowFormat;
 import io.mssqlbcp.flink.bcp.Twins;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.StagedRows;
@@ -240,14 +241,11 @@ final class TypeChecks {
             TableName table = sandbox.newTable();
             try {
                 session.update("CREATE TABLE " + table + " (way int, id int, v " + type + ")");
-            } catch (SQLException e) {
-                if (ServerErrors.isTransient(e)) {
-                    throw e;
-                }
+            } catch (PermanentException e) {
                 return Finding.skipped(
                         "The server cannot make such a column: " + ServerErrors.text(e));
             }
-            TableDescription described = TargetColumns.describe(session, table);
+            TableDescription described = new Describer(session).require(table);
             if (described.column("v").orElseThrow().type() == null) {
                 return Finding.skipped(
                         "The server describes it as a type that the connector does not load.");
@@ -255,12 +253,8 @@ final class TypeChecks {
             List<SqlColumn> columns = Stream.of("way", "id", "v").map(described::readable).toList();
             SqlColumn column = columns.get(2);
             RowFormat format =
-                    new RowFormat(
-                            RowJson.rowType(columns),
-                            List.of(0, 1, 2),
-                            new Layout(columns, List.of()),
-                            ZoneOffset.UTC,
-                            session.dialect());
+                    RowJson.format(
+                            new Layout(columns, List.of()), ZoneOffset.UTC, session.dialect());
             Layout layout = format.layout();
             session.update(
                     IntStream.rangeClosed(0, values.size())
@@ -335,8 +329,11 @@ final class TypeChecks {
                     source.equals(BYTES)
                             ? "0x" + value
                             : (source.equals(TEXT) ? "N'" : "'") + value.replace("'", "''") + "'";
-            return "CAST(CAST(%s AS %s) AS %s)"
-                    .formatted(written, source, type.contains(" COLLATE ") ? TEXT : type);
+            return Sql.of(
+                    "CAST(CAST({written} AS {source}) AS {type})",
+                    written,
+                    source,
+                    type.contains(" COLLATE ") ? TEXT : type);
         }
 
         private RowBuffer buffer(RowFormat format, Twins twins, int way) throws SQLException {
@@ -372,11 +369,10 @@ final class TypeChecks {
             RowType rowType = new ShownTypes(false, false).rowOf(List.of(column));
             ResultRows reader = new ResultRows(List.of(column), rowType, ZoneOffset.UTC);
             return session.query(
-                    "SELECT "
-                            + Sql.selected(List.of(column))
-                            + " FROM "
-                            + table
-                            + " ORDER BY way, id",
+                    Sql.of(
+                            "SELECT {columns} FROM {table} ORDER BY way, id",
+                            Sql.selected(List.of(column)),
+                            table),
                     row ->
                             JsonText.json(
                                     JsonText.field(reader.read(row), 0, rowType.getTypeAt(0)),

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.commit;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -8,6 +9,7 @@ import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.Heap;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -38,7 +40,11 @@ final class CarriedBudget implements AutoCloseable {
         this.info = info;
         this.maxBytes =
                 sinks.stream()
-                        .mapToLong(sink -> sink.settings().writing().carriedBytes())
+                        .mapToLong(
+                                sink ->
+                                        sink.settings()
+                                                .get(MssqlOptions.CARRIED_MAX_SIZE)
+                                                .getBytes())
                         .max()
                         .orElseThrow();
     }
@@ -78,14 +84,16 @@ final class CarriedBudget implements AutoCloseable {
     }
 
     /** The same rows, in staging tables. */
-    List<Batch> stage(JobSink sink, List<Batch> batches, long afterCheckpoint)
+    List<Message> stage(JobSink sink, List<Message> messages, long afterCheckpoint)
             throws IOException, InterruptedException {
+        List<Batch> batches = Message.only(Batch.class, messages);
         // Parts are made of whole batches, in order.
         Collection<List<Batch>> groups =
-                sink.settings().committing().splitsLoads()
+                sink.settings().splitsLoads()
                         ? batches.stream().map(List::of).toList()
-                        : Batch.byShape(batches).values();
-        List<Batch> staged = new ArrayList<>();
+                        : Batch.byShape(batches);
+        List<Message> staged = new ArrayList<>(messages);
+        staged.removeIf(Batch.class::isInstance);
         for (List<Batch> alike : groups) {
             if (alike.get(0).destination() == Batch.Destination.RETRACTIONS
                     || Batch.rowsIn(alike) == 0) {
@@ -93,7 +101,7 @@ final class CarriedBudget implements AutoCloseable {
                 staged.addAll(alike);
                 continue;
             }
-            staged.addAll(Batch.only(Batch.Staged.class, alike));
+            staged.addAll(Message.only(Batch.Staged.class, alike));
             try {
                 for (List<Batch.Carried> carried : Batch.Carried.byLayout(alike)) {
                     staged.add(

@@ -1,8 +1,8 @@
 package io.mssqlbcp.flink.sink.commit;
 
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -91,11 +91,11 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
     private void hold(Load load) throws IOException, InterruptedException {
         JobSink sink = load.sinkAmong(sinks).orElseThrow();
         reminders.remove(sink.name());
-        if (load.last() && sink.plan().target().isRelated()) {
+        if (load.last() && sink.plan().mayBeRelated()) {
             reminders.put(sink.name(), load.reminder());
         }
         held.removeIf(earlier -> earlier.isEmpty() && earlier.sender().equals(load.sender()));
-        List<List<Batch>> parts = new ArrayList<>(load.parts());
+        List<List<Message>> parts = new ArrayList<>(load.parts());
         if (budget.isExceededBy(
                 load.carriedBytes() + held.stream().mapToLong(Load::carriedBytes).sum())) {
             for (int i = 0; i < parts.size(); i++) {

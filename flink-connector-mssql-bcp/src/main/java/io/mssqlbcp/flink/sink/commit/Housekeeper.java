@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.commit;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
@@ -70,14 +71,14 @@ final class Housekeeper {
                         settings.staging().dropHeaps(session, run.tag(), beforeCheckpoint);
                         if (load.key().sequence() > 1) {
                             new Ledger(session, settings.staging())
-                                    .prune(load.key(), settings.committing().ledgerRetention());
+                                    .prune(load.key(), settings.get(MssqlOptions.LEDGER_RETENTION));
                         }
                         if (settings.rule().sequence() != null) {
                             Marks.prune(
                                     session,
                                     settings.staging(),
                                     load.target(),
-                                    settings.committing().ledgerRetention());
+                                    settings.get(MssqlOptions.LEDGER_RETENTION));
                         }
                         session.commit();
                         return true;

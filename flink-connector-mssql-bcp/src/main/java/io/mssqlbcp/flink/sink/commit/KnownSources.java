@@ -5,7 +5,7 @@ import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SourceRegistry;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
-import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import java.sql.SQLException;
 import org.apache.flink.api.common.state.ListState;
@@ -18,22 +18,22 @@ import org.apache.flink.table.api.ValidationException;
  */
 final class KnownSources {
     private final JobSink sink;
-    private final ListState<Batch> state;
+    private final ListState<Message> state;
     private final SourceRegistry registry = new SourceRegistry();
 
     KnownSources(JobSink sink, SyncRules rules, StateInitializationContext context)
             throws Exception {
         this.sink = sink;
-        this.state = StateFormat.BATCH.state(context, "sources");
-        for (Batch batch : state.get()) {
+        this.state = StateFormat.MESSAGE.state(context, "sources");
+        for (Message known : state.get()) {
             // Excluding a table frees its target.
-            if (batch instanceof Batch.Source source && rules.selects(source.name())) {
+            if (known instanceof Message.Source source && rules.selects(source.name())) {
                 registry.add(new SourceRegistry.Entry(source.table(), source.name()));
             }
         }
     }
 
-    void admit(Batch.Source source) throws LoadException {
+    void admit(Message.Source source) throws LoadException {
         try (Session session = Session.autoCommit(sink.settings().connector())) {
             registry.admit(new SourceRegistry.Entry(source.table(), source.name()), session);
         } catch (ValidationException e) {
@@ -46,7 +46,7 @@ final class KnownSources {
     void snapshot() throws Exception {
         state.update(
                 registry.entries().stream()
-                        .<Batch>map(entry -> new Batch.Source(entry.target(), entry.source()))
+                        .<Message>map(entry -> new Message.Source(entry.target(), entry.source()))
                         .toList());
     }
 }

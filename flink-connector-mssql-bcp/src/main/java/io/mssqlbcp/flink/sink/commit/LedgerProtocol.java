@@ -1,13 +1,17 @@
 package io.mssqlbcp.flink.sink.commit;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.sink.plan.RunId;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.OwnTable;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -53,14 +57,14 @@ final class LedgerProtocol {
         if (verdict == Verdict.CLAIM_AGAIN) {
             return progress;
         } else if (verdict == Verdict.ROWS_LOST) {
-            throw new SQLException(
+            throw new PermanentException(
                     "Rows would be lost: this is %s, but the ledger %s ends at %s. The database was restored to an earlier time, the ledger was changed by hand, or 'url' or 'staging.schema' changed. Restore the job from a savepoint that matches the ledger, or start it without state."
-                            .formatted(load, settings.staging().table(Ledger.TABLE), newest));
+                            .formatted(load, settings.staging().table(OwnTable.LEDGER), newest));
         }
         if (verdict == Verdict.CANNOT_TELL) {
-            throw new SQLException(
+            throw new PermanentException(
                     "Cannot tell which rows of %s are in the table: a trigger, 'sink.pre-sql' or 'sink.post-sql' committed part of its transaction. Remove the COMMIT, check the table, and delete the load's row from %s to publish it again."
-                            .formatted(load, settings.staging().table(Ledger.TABLE)));
+                            .formatted(load, settings.staging().table(OwnTable.LEDGER)));
         }
         if (entry != null && verdict == Verdict.GO_ON) {
             return new NextPart(load, entry.partsPublished());
@@ -72,7 +76,7 @@ final class LedgerProtocol {
                             StateFormat.LOAD.stored(entry.recorded().array()),
                             entry.partsPublished());
         }
-        if (restored && settings.committing().acceptsReplay()) {
+        if (restored && settings.get(MssqlOptions.ACCEPT_REPLAY)) {
             return replay(load, entry == null);
         }
         throw new Ledger.Diverged(
@@ -89,7 +93,7 @@ final class LedgerProtocol {
     private NextPart replay(Load load, boolean pruned) throws SQLException {
         Load apart = load.inLineageOfItsOwn();
         if (pruned && ledger.find(apart.key()).isEmpty()) {
-            for (Batch.Staged batch : Batch.only(Batch.Staged.class, load.batches().toList())) {
+            for (Batch.Staged batch : Message.only(Batch.Staged.class, load.batches().toList())) {
                 if (batch.rows().count(session).isEmpty()) {
                     // Publishing dropped it, longer ago than the ledger remembers.
                     return NextPart.done(load);

@@ -2,16 +2,18 @@ package io.mssqlbcp.flink.sink.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.RunId;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
-import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.CollectorState;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import io.mssqlbcp.flink.staging.Ledger;
 import java.util.ArrayList;
@@ -35,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * the checkpoint counts as read.
  */
 public final class LoadCollector extends AbstractStreamOperator<CommittableMessage<Load>>
-        implements OneInputStreamOperator<CommittableMessage<Batch>, CommittableMessage<Load>>,
+        implements OneInputStreamOperator<CommittableMessage<Message>, CommittableMessage<Load>>,
                 BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
@@ -48,7 +50,7 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
     private transient UUID sinkId;
     private transient Ledger.Key newest;
     private transient boolean oneLoadEmitted;
-    private transient List<Batch> held;
+    private transient List<Message> held;
     private transient long heldBytes;
     private transient Retractions retractions;
 
@@ -78,8 +80,8 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
 
         held = new ArrayList<>();
         retractions = new Retractions();
-        SyncRules sync = plan.sync();
-        sources = sync == null ? null : new KnownSources(sink, sync, context);
+        sources =
+                plan instanceof SyncPlan many ? new KnownSources(sink, many.sync(), context) : null;
         // Without checkpoints, only the run's id is the same on a retry.
         newest = new Ledger.Key(job.checkpointed() ? UUID.randomUUID() : run.id(), 0);
         sinkId = newest.lineage();
@@ -87,7 +89,7 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
             sinkId = restored.sinkId();
             newest = restored.newest();
             // Once for each run, so that a failover does not start yet another lineage.
-            if (plan.settings().committing().acceptsReplay()
+            if (plan.settings().get(MssqlOptions.ACCEPT_REPLAY)
                     && !newest.lineage().equals(run.replayLineage())) {
                 newest = new Ledger.Key(job.checkpointed() ? run.replayLineage() : run.id(), 0);
             }
@@ -101,12 +103,13 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
 
     @Override
     @SuppressWarnings("removal") // in Flink 1.20, its successor has another type
-    public void processElement(StreamRecord<CommittableMessage<Batch>> element) throws Exception {
-        if (element.getValue() instanceof CommittableWithLineage<Batch> message) {
-            if (message.getCommittable().destination() == Batch.Destination.RETRACTIONS) {
-                retractions.add(message.getCheckpointIdOrEOI(), message.getCommittable());
+    public void processElement(StreamRecord<CommittableMessage<Message>> element) throws Exception {
+        if (element.getValue() instanceof CommittableWithLineage<Message> message) {
+            if (message.getCommittable() instanceof Batch batch
+                    && batch.destination() == Batch.Destination.RETRACTIONS) {
+                retractions.add(message.getCheckpointIdOrEOI(), batch);
                 return;
-            } else if (message.getCommittable() instanceof Batch.Source source) {
+            } else if (message.getCommittable() instanceof Message.Source source) {
                 requireNonNull(sources).admit(source);
                 return;
             }
@@ -118,15 +121,15 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
         }
     }
 
-    private void hold(Batch batch) {
-        if (batch instanceof Batch.Staged grown) {
+    private void hold(Message message) {
+        if (message instanceof Batch.Staged grown) {
             held.removeIf(
                     earlier ->
                             earlier instanceof Batch.Staged staged
                                     && grown.rows().continues(staged.rows()));
         }
-        held.add(batch);
-        heldBytes += batch.carriedBytes();
+        held.add(message);
+        heldBytes += message.carriedBytes();
     }
 
     @Override
@@ -159,22 +162,21 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
                 finite
                         && !oneLoadEmitted
                         && newest.sequence() == 0
-                        && !settings.committing().atCheckpoints()
-                        && settings.publishing().hasUserSql();
+                        && !settings.atCheckpoints()
+                        && settings.hasUserSql();
         boolean publishes =
                 !held.isEmpty()
                         || purpose != Purpose.INSERT
                         || userSqlDue
                         || (definitionDue && !plan.isOneLoad());
         // A retraction and its new row must not fall into two parts.
-        List<List<Batch>> parts =
-                parts(deletes.isEmpty() ? settings.committing().partRows() : Long.MAX_VALUE);
+        List<List<Message>> parts = parts(deletes.isEmpty() ? settings.partRows() : Long.MAX_VALUE);
         if (!last) {
             parts.forEach(part -> part.addAll(retractions.heldAt(checkpointId)));
         }
         if (publishes) {
             newest = new Ledger.Key(newest.lineage(), newest.sequence() + 1);
-        } else if (!last && !plan.target().isRelated()) {
+        } else if (!last && !plan.mayBeRelated()) {
             // No row of it can be waiting.
             return;
         }
@@ -196,16 +198,17 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
         heldBytes = 0;
     }
 
-    private List<List<Batch>> parts(long maxRows) {
-        List<List<Batch>> parts = new ArrayList<>(List.of(new ArrayList<>()));
+    private List<List<Message>> parts(long maxRows) {
+        List<List<Message>> parts = new ArrayList<>(List.of(new ArrayList<>()));
         long rows = 0;
-        for (Batch batch : held) {
-            if (rows > 0 && rows + batch.rowCount() > maxRows) {
+        for (Message message : held) {
+            long more = message instanceof Batch batch ? batch.rowCount() : 0;
+            if (rows > 0 && rows + more > maxRows) {
                 parts.add(new ArrayList<>());
                 rows = 0;
             }
-            parts.get(parts.size() - 1).add(batch);
-            rows += batch.rowCount();
+            parts.get(parts.size() - 1).add(message);
+            rows += more;
         }
         return parts;
     }

@@ -2,10 +2,14 @@ package io.mssqlbcp.flink.sink.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
@@ -17,6 +21,7 @@ import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.writer.BusySignal;
 import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import java.io.IOException;
@@ -25,19 +30,15 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.metrics.Counter;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,9 +78,6 @@ public final class LoadCommitter implements Committer<Load> {
      * succeeded.
      */
     private List<SinkShare.Counts> sent = List.of();
-
-    /** The load that an error outside the transaction's own work is about. */
-    private @Nullable Load current;
 
     /** They share the connection, and the time-outs, of the first sink. */
     public LoadCommitter(List<JobSink> sinks, CommitterInitContext context) {
@@ -180,14 +178,17 @@ public final class LoadCommitter implements Committer<Load> {
                 parts = advance(parts);
             }
         } catch (SQLException e) {
+            TableName table = ServerErrors.classify(e).table().orElse(together.get(0).target());
             Load load =
-                    transaction
-                            .failedShare()
-                            .map(SinkShare::load)
-                            .orElse(Objects.requireNonNullElse(current, together.get(0)));
+                    together.stream()
+                            .filter(
+                                    each ->
+                                            each.target().equals(table)
+                                                    || account(each).sink.plan().mayLoad(table))
+                            .findFirst()
+                            .orElse(together.get(0));
             JobSink sink = account(load).sink;
             JobShape job = sink.job();
-            TableName table = transaction.failedTable().orElse(load.target());
             LoadException failure =
                     LoadException.of(e, table, job, remedy(e, sink, load.parts().size()));
             if (failure instanceof LoadException.Final && !job.checkpointed()) {
@@ -209,7 +210,7 @@ public final class LoadCommitter implements Committer<Load> {
     }
 
     private List<NextPart> attempt(List<NextPart> parts) throws SQLException {
-        current = null;
+
         session.ensureConnected();
         List<NextPart> due = parts.stream().filter(part -> !part.isDone()).toList();
         for (NextPart part : parts) {
@@ -220,13 +221,9 @@ public final class LoadCommitter implements Committer<Load> {
             return whatIsLeft(parts);
         }
         Map<SinkAccount, List<NextPart>> bySink =
-                parts.stream()
-                        .filter(part -> isOurs(part.load()))
-                        .collect(
-                                Collectors.groupingBy(
-                                        part -> account(part.load()),
-                                        LinkedHashMap::new,
-                                        Collectors.toList()));
+                Lists.groupBy(
+                        parts.stream().filter(part -> isOurs(part.load())).toList(),
+                        part -> account(part.load()));
         List<SinkShare> shares = new ArrayList<>();
         for (Map.Entry<SinkAccount, List<NextPart>> ofSink : bySink.entrySet()) {
             ofSink.getKey().share(ofSink.getValue()).ifPresent(shares::add);
@@ -256,7 +253,7 @@ public final class LoadCommitter implements Committer<Load> {
             busy.switchOff(session);
         }
         if (!BatchedUpdate.runTogether(session, confirmations)) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A trigger, 'sink.pre-sql' or 'sink.post-sql' rolled the load's transaction"
                             + " back without raising an error.");
         }
@@ -295,10 +292,10 @@ public final class LoadCommitter implements Committer<Load> {
         }
         for (NextPart part : due) {
             if (!isOurs(part.load())) {
-                current = part.load();
-                throw new SQLException(
-                        "The restored %s is not published, and its sink has left the job or the transaction group. Restore the job as it was, and stop it with a savepoint before changing it."
-                                .formatted(part.load()));
+                throw new PermanentException(
+                                "The restored %s is not published, and its sink has left the job or the transaction group. Restore the job as it was, and stop it with a savepoint before changing it."
+                                        .formatted(part.load()))
+                        .about(part.load().target());
             }
         }
         return true;
@@ -311,14 +308,17 @@ public final class LoadCommitter implements Committer<Load> {
         Set<UUID> behind = new HashSet<>();
         List<NextPart> left = new ArrayList<>();
         for (NextPart part : parts) {
-            current = part.load();
+
             // The ledger can tell nothing yet of a load that follows an unpublished one.
             NextPart next =
                     part.isDone() || behind.contains(part.load().key().lineage())
                             ? part
-                            : account(part.load())
-                                    .protocol
-                                    .whatIsLeft(part, isRestored(part.load()));
+                            : DatabaseException.about(
+                                    part.load().target(),
+                                    () ->
+                                            account(part.load())
+                                                    .protocol
+                                                    .whatIsLeft(part, isRestored(part.load())));
             if (!next.isDone()) {
                 behind.add(next.load().key().lineage());
             }
@@ -335,10 +335,9 @@ public final class LoadCommitter implements Committer<Load> {
         sent = List.of();
         if (left.equals(parts)) {
             // As a rule, another committer had claimed the load and has rolled back since.
-            throw ServerErrors.passing(
+            throw new TransientException(
                     "The ledger has refused the claim of a load that it does not list as"
-                            + " published.",
-                    null);
+                            + " published.");
         }
         return left;
     }
@@ -355,32 +354,31 @@ public final class LoadCommitter implements Committer<Load> {
     private void ensureTables(Load load) throws SQLException {
         SinkAccount account = account(load);
         StagingSchema staging = account.sink.settings().staging();
-        if (!existing.contains(staging.table(Ledger.TABLE))) {
-            account.ledger.ensureExists(account.sink.settings().connector());
-            existing.add(staging.table(Ledger.TABLE));
+        if (!existing.contains(staging.table(OwnTable.LEDGER))) {
+            account.ledger.ensureExists();
+            existing.add(staging.table(OwnTable.LEDGER));
         }
-        if (!existing.contains(staging.table(RejectedRows.TABLE))
-                && (account.sink.settings().badRows().skipped()
+        if (!existing.contains(staging.table(OwnTable.REJECTED_ROWS))
+                && (account.sink.settings().skipsBadRows()
                         || load.batches()
                                 .anyMatch(
                                         batch ->
                                                 batch.destination()
                                                         == Batch.Destination.REJECTED_ROWS))) {
-            new RejectedRows(session, staging).ensureExists(account.sink.settings().connector());
-            existing.add(staging.table(RejectedRows.TABLE));
+            new RejectedRows(session, staging).ensureExists();
+            existing.add(staging.table(OwnTable.REJECTED_ROWS));
         }
     }
 
     private static String remedy(SQLException e, JobSink sink, int parts) {
-        if (!ServerErrors.refusesRow(e) && !(e instanceof Rejections.Refused)) {
+        if (!(e instanceof PermanentException refusal && refusal.refusesRow())
+                && !(e instanceof Rejections.Refused)) {
             return "";
         }
         return " The transaction was rolled back."
                 + (parts > 1 ? " Earlier parts of the load stay published." : "")
                 + " Fix the table or the rows"
-                + (sink.settings().badRows().skipped()
-                        ? "."
-                        : ", or " + sink.settings().skipAdvice())
+                + (sink.settings().skipsBadRows() ? "." : ", or " + sink.settings().skipAdvice())
                 + (sink.job().checkpointed()
                         ? " The rows of earlier checkpoints stay published. If checkpoints are"
                                 + " retained, a job that is restarted from its checkpoint loses"

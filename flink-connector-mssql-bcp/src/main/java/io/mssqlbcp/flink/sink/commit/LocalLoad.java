@@ -1,27 +1,28 @@
 package io.mssqlbcp.flink.sink.commit;
 
 import io.mssqlbcp.flink.MssqlOptions;
+import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
-import io.mssqlbcp.flink.connection.ConnectionFactory;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkPlanner;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.publish.Inheritance;
 import io.mssqlbcp.flink.sink.publish.LoadTransaction;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.CarriedRows;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.WaitingRows;
@@ -35,7 +36,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
-import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,25 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LocalLoad {
     /** Rows, with the plan that they were encoded by. */
-    public record Rows(SinkPlan plan, List<Batch> batches) {}
+    public record Rows(TablePlan plan, List<Batch> batches) {
+        /**
+         * For trials. Each change has its values joined by {@code |}. An empty one is NULL, and a
+         * leading {@code -} deletes.
+         */
+        public static Rows parse(TablePlan plan, String... changes) {
+            CarriedRows rows =
+                    new CarriedRows(plan.table(), Batch.Destination.TARGET, plan.format());
+            for (int i = 0; i < changes.length; i++) {
+                Stream<String> values =
+                        Stream.of(changes[i].replaceFirst("^-", "").split("\\|", -1));
+                rows.add(
+                        OwnRows.row(values.map(value -> value.isEmpty() ? null : value).toList()),
+                        i,
+                        changes[i].startsWith("-"));
+            }
+            return new Rows(plan, rows.take());
+        }
+    }
 
     private final Session session;
     private final Options options;
@@ -75,7 +94,7 @@ public final class LocalLoad {
     }
 
     /** Plans rows of this type. */
-    public static SinkPlan plan(
+    public static TablePlan plan(
             Options catalog,
             TableName table,
             Map<String, String> given,
@@ -84,15 +103,11 @@ public final class LocalLoad {
             Sessions sessions) {
 
         return SinkPlanner.plan(
-                new SinkRequest(
+                SinkRequest.of(
                         SinkSettings.of(catalog, table, given),
-                        Purpose.INSERT,
                         rowType,
                         rowType,
-                        IntStream.range(0, rowType.getFieldCount()).boxed().toList(),
                         key,
-                        Comments.NONE,
-                        SinkRequest.Changes.NONE,
                         ZoneOffset.UTC),
                 true,
                 null,
@@ -105,7 +120,7 @@ public final class LocalLoad {
      */
     public <T> T run(SupplierWithException<T, SQLException> work)
             throws SQLException, InterruptedException {
-        ledger.ensureExists(new ConnectionFactory(options));
+        ledger.ensureExists();
         T result =
                 transaction.run(
                         new Retries(options.get(MssqlOptions.RETRY_TIMEOUT)), () -> attempt(work));
@@ -117,7 +132,7 @@ public final class LocalLoad {
         confirmation = null;
         T result = session.patiently(work);
         if (confirmation != null && !BatchedUpdate.runTogether(session, List.of(confirmation))) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A trigger rolled the load's transaction back without raising an error.");
         }
         session.runDeferred();
@@ -136,7 +151,7 @@ public final class LocalLoad {
         long start = System.nanoTime();
         Ledger.Key key = new Ledger.Key(id, 1);
         if (!Ledger.claim(session, List.of(ledger.claimFirst(key, id, table.name(), 1)))) {
-            throw new SQLException("The ledger already has this load.");
+            throw new PermanentException("The ledger already has this load.");
         }
         BiFunction<Purpose, List<Batch>, Load> loadOf =
                 (purpose, batches) ->
@@ -149,7 +164,7 @@ public final class LocalLoad {
                                 false,
                                 table.name(),
                                 purpose,
-                                List.of(batches));
+                                List.of(List.copyOf(batches)));
         List<SinkShare> shares =
                 new ArrayList<>(
                         new Inheritance(options, loadOf.apply(Purpose.INSERT, List.of()), true)
@@ -163,7 +178,7 @@ public final class LocalLoad {
                             sink,
                             load,
                             0,
-                            rows.batches(),
+                            load.parts().get(0),
                             List.of(),
                             Set.of(),
                             ForeignKeyWait.of(sink, load, false)));

@@ -46,16 +46,14 @@ final class Retractions {
 
     /** The restored ones, once, as deletes. */
     List<Batch> takeDeletes() {
-        List<Batch> deletes = new ArrayList<>();
-        for (Batch.Carried b : Batch.only(Batch.Carried.class, restored)) {
-            deletes.add(
-                    new Batch.Carried(
-                            b.table(),
-                            Batch.Destination.RESTORED_RETRACTIONS,
-                            b.layout(),
-                            b.rowCount(),
-                            b.rows()));
-        }
+        List<Batch> deletes =
+                restored.stream()
+                        .map(
+                                batch ->
+                                        batch.sentTo(
+                                                batch.table(),
+                                                Batch.Destination.RESTORED_RETRACTIONS))
+                        .toList();
         restored.clear();
         return deletes;
     }

@@ -5,11 +5,11 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.RunId;
-import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.WaitingBatch;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.WaitingRows;
@@ -67,27 +67,24 @@ final class SinkAccount {
 
     boolean mayHaveWaiting(NextPart next) {
         boolean first = next.load().isFirst() && next.part() == 0;
-        return knowsWaiting ? !waitingIn.isEmpty() : !first || sink.plan().target().isRelated();
+        return knowsWaiting ? !waitingIn.isEmpty() : !first || sink.plan().mayBeRelated();
     }
 
     /** Its own waiting rows. It also notes where those of others wait. */
     private List<WaitingRows.Entry> findWaiting(UUID id) throws SQLException {
         WaitingRows listed = new WaitingRows(session, sink.settings().staging());
-        SyncRules sync = sink.plan().sync();
         Set<TableName> tables = new HashSet<>(waitingIn);
-        if (sync == null) {
-            tables.add(sink.plan().table());
-        }
+        sink.plan().described().ifPresent(table -> tables.add(table.name()));
         if (!knowsWaiting) {
             for (WaitingRows.Entry entry : listed.all()) {
                 // A restored sink may have had another table before.
                 if (WaitingBatch.of(entry).owner().equals(id)
-                        || (sync != null && sync.mayLoad(entry.target()))) {
+                        || sink.plan().mayLoad(entry.target())) {
                     tables.add(entry.target());
                 }
             }
         }
-        List<WaitingRows.Entry> all = listed.of(tables, id);
+        List<WaitingRows.Entry> all = listed.exists() ? listed.of(tables, id) : List.of();
         List<WaitingRows.Entry> own = new ArrayList<>();
         for (WaitingRows.Entry entry : all) {
             if (WaitingBatch.of(entry).owner().equals(id)) {
@@ -112,11 +109,14 @@ final class SinkAccount {
         if (due.isEmpty() && waitingIn.isEmpty()) {
             return Optional.empty();
         }
-        List<Batch> batches = new ArrayList<>();
+        List<Message> messages = new ArrayList<>();
         for (NextPart part : due) {
             // Those of an earlier checkpoint may have had their new rows since.
-            batches.removeIf(batch -> batch.destination() == Batch.Destination.RETRACTIONS);
-            batches.addAll(part.load().parts().get(part.part()));
+            messages.removeIf(
+                    message ->
+                            message instanceof Batch batch
+                                    && batch.destination() == Batch.Destination.RETRACTIONS);
+            messages.addAll(part.load().parts().get(part.part()));
         }
         Load load = due.isEmpty() ? first.load().reminder() : first.load();
         return Optional.of(
@@ -124,7 +124,7 @@ final class SinkAccount {
                         sink,
                         load,
                         due.isEmpty() ? 0 : first.part(),
-                        batches,
+                        messages,
                         waiting,
                         waitingIn,
                         ForeignKeyWait.of(sink, load, newest.load().mayWait())));

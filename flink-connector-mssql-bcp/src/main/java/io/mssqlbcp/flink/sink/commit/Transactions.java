@@ -2,12 +2,15 @@ package io.mssqlbcp.flink.sink.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.schema.KeyOrder;
+import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.state.Load;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,7 +31,6 @@ record Transactions(Function<Load, JobSink> sinkOf) {
                                                 load.mayWait()
                                                         && sinkOf.apply(load)
                                                                 .settings()
-                                                                .publishing()
                                                                 .hasUserSql()
                                                         && loads.stream()
                                                                 .noneMatch(
@@ -53,10 +55,7 @@ record Transactions(Function<Load, JobSink> sinkOf) {
     private List<List<Load>> aroundParts(List<Load> loads) {
         List<List<Load>> transactions = new ArrayList<>();
         boolean open = false;
-        for (Load load :
-                KeyOrder.parentsFirst(
-                        loads.stream().filter(each -> !each.isEmpty()).toList(),
-                        each -> sinkOf.apply(each).plan().target())) {
+        for (Load load : parentsFirst(loads.stream().filter(each -> !each.isEmpty()).toList())) {
             boolean whole = load.parts().size() == 1;
             if (!open || !whole) {
                 transactions.add(new ArrayList<>());
@@ -66,5 +65,15 @@ record Transactions(Function<Load, JobSink> sinkOf) {
         }
         transactions.addAll(of(loads.stream().map(Load::reminder).toList()));
         return transactions;
+    }
+
+    /** Those of many tables go last, as their keys are not known. */
+    private List<Load> parentsFirst(List<Load> loads) {
+        Function<Load, Optional<TableDescription>> table =
+                load -> sinkOf.apply(load).plan().described();
+        List<Load> known = loads.stream().filter(load -> table.apply(load).isPresent()).toList();
+        return Lists.concat(
+                KeyOrder.parentsFirst(known, table.andThen(Optional::orElseThrow)),
+                loads.stream().filter(load -> table.apply(load).isEmpty()).toList());
     }
 }

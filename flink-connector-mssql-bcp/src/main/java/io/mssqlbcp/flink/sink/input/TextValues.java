@@ -9,14 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the strings of an {@linkplain SourceTable#untyped untyped} table by its target's types. */
 public interface TextValues extends Serializable {
-    /** A value that cannot be read, which makes its record a bad row. The message says why. */
-    final class Unreadable extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        public Unreadable(String reason) {
-            super(reason, null, false, false);
-        }
-    }
 
     /**
      * Reads one column's values.

@@ -2,9 +2,12 @@ package io.mssqlbcp.flink.sink.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.ExtraColumns;
 import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Names;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.schema.TableDescription;
@@ -33,7 +36,7 @@ public final class ColumnMatch {
     private static final Logger LOG = LoggerFactory.getLogger(ColumnMatch.class);
 
     private final SinkRequest request;
-    private final SinkSettings.Planning planning;
+    private final Options options;
     private final List<Integer> fields = new ArrayList<>();
     private final List<SqlColumn> columns = new ArrayList<>();
 
@@ -45,7 +48,7 @@ public final class ColumnMatch {
 
     public ColumnMatch(SinkRequest request, TableDescription table) {
         this.request = request;
-        this.planning = request.settings().planning();
+        this.options = request.settings().options();
         this.target = table;
         List<Integer> extra = pair();
         if (fieldOfColumn.isEmpty()) {
@@ -55,7 +58,7 @@ public final class ColumnMatch {
                             + ", and "
                             + table.name()
                             + " has "
-                            + Sql.quoteAll(table.columns().stream().map(Column::name).toList())
+                            + Sql.quoteAll(table.columnNames())
                             + ". Columns are matched by name.");
         }
         if (!extra.isEmpty()) {
@@ -90,7 +93,7 @@ public final class ColumnMatch {
         }
         // Last, so that netAmount takes net_amount from no field that is spelled more like it.
         Set<String> taken = Set.copyOf(fieldOfColumn.keySet());
-        List<String> known = target.columns().stream().map(Column::name).toList();
+        List<String> known = target.columnNames();
         List<Integer> left = new ArrayList<>();
         for (int field : extra) {
             int index = Names.closest(name(field), known);
@@ -121,7 +124,7 @@ public final class ColumnMatch {
 
     /** The loaded column that has this name, or that the field of this name fills. */
     Optional<String> loadedColumn(String name) {
-        List<String> loaded = columns.stream().map(SqlColumn::name).toList();
+        List<String> loaded = SqlColumn.names(columns);
         int field = names(fields).indexOf(name);
         return Names.match(name, loaded, Function.identity())
                 .or(() -> field < 0 ? Optional.empty() : Optional.of(loaded.get(field)));
@@ -130,7 +133,7 @@ public final class ColumnMatch {
     private void settle(List<Integer> extra) {
         String lacks =
                 target.name() + " has no column for the input's " + Sql.quoteAll(names(extra));
-        Optional<ExtraColumns> choice = Optional.ofNullable(planning.extraColumns());
+        Optional<ExtraColumns> choice = options.find(MssqlOptions.EXTRA_COLUMNS);
         List<String> unmatched = unmatched().map(Column::name).toList();
         if (choice.isEmpty() && !unmatched.isEmpty()) {
             throw new ValidationException(
@@ -150,27 +153,19 @@ public final class ColumnMatch {
             throw new ValidationException(lacks + ", and columns cannot be added to a view.");
         }
         // The rows that are there already have no value for them.
-        List<RowType.RowField> nullable =
-                extra.stream()
-                        .map(
-                                field ->
-                                        new RowType.RowField(
-                                                name(field),
-                                                request.declaredType().getTypeAt(field).copy(true)))
-                        .toList();
-        added =
-                TableDefinition.ofColumns(
-                        new RowType(nullable),
-                        List.of(),
-                        request.comments(),
-                        planning.definition());
+        RowType nullable =
+                RowTypes.of(
+                        extra,
+                        this::name,
+                        field -> request.declaredType().getTypeAt(field).copy(true));
+        added = TableDefinition.ofColumns(nullable, List.of(), request.comments(), options);
         target = target.with(added.describeAs(target.name()).columns());
         extra.forEach(field -> fieldOfColumn.put(name(field), field));
     }
 
     private void load(Column column) {
         int field = requireNonNull(fieldOfColumn.get(column.name()));
-        if (column.generated() || (column.identity() && !planning.keepsIdentity())) {
+        if (column.generated() || (column.identity() && !options.get(MssqlOptions.KEEP_IDENTITY))) {
             LOG.info(
                     "The server fills column {} of {}, so the input's values for it will not be"
                             + " loaded.",

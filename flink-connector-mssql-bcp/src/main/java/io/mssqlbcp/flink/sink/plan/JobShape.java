@@ -72,7 +72,7 @@ public record JobShape(
                             + " source's rows. Set"
                             + " 'execution.checkpointing.aligned-checkpoint-timeout' = '1 ms'.");
         }
-        if (checkpointed && plan.settings().planning().exactlyOnce()) {
+        if (checkpointed && plan.settings().exactlyOnce()) {
             if (checkpoints.getCheckpointingConsistencyMode() != CheckpointingMode.EXACTLY_ONCE) {
                 throw new ValidationException(
                         cannot
@@ -97,7 +97,7 @@ public record JobShape(
                 checkpointed && !isOneLoad(input.getTransformation(), plan),
                 Upstream.isMaterialized(input.getTransformation())
                         // Elsewhere, it does no harm to apply both halves.
-                        || (plan.target().rules().cascades()
+                        || (plan.rules().cascades()
                                 && Upstream.mayUpdateByDeleting(input.getTransformation())),
                 Upstream.isNormalized(input.getTransformation()));
     }
@@ -113,7 +113,7 @@ public record JobShape(
     public static boolean isOneLoad(Transformation<?> input, SinkPlan plan) {
         return Upstream.isBounded(input)
                 && (plan.isOneLoad()
-                        || !plan.settings().committing().atCheckpoints()
+                        || !plan.settings().atCheckpoints()
                         || Upstream.sources(input)
                                 .anyMatch(source -> plan.isReadBy(source) != Reads.NO));
     }

@@ -21,8 +21,7 @@ public record JobSink(String name, UUID graphId, SinkPlan plan, JobShape job)
     /** Adds the failure to the table's history, and returns it. A procedure records its own. */
     public <E extends Exception> E failed(JobInfo info, TableName table, E failure) {
         if (plan.provenance() == null) {
-            new FailedLoads(settings().planning().definition())
-                    .add(table, info.getJobName(), "", failure);
+            new FailedLoads(settings().options()).add(table, info.getJobName(), "", failure);
         }
         return failure;
     }

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.sink.plan;
 
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.StandInName;
 import java.io.IOException;
@@ -39,7 +40,7 @@ public class LoadException extends IOException {
         LoadException failure =
                 e instanceof Ledger.Diverged
                         ? new Final(message)
-                        : ServerErrors.isTransient(e)
+                        : e instanceof TransientException
                                 ? new LoadException(message)
                                 : job.lasting(message);
         failure.addSuppressed(e);

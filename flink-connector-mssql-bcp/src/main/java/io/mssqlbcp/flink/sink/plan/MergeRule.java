@@ -4,7 +4,6 @@ import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.WrittenName;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
@@ -102,9 +101,7 @@ public sealed interface MergeRule extends Serializable {
     /** The index of the {@link #sequence} among the loaded columns; -1 if it is not there. */
     default int sequenceIn(Layout layout) {
         String name = sequence();
-        return name == null
-                ? -1
-                : layout.values().stream().map(SqlColumn::name).toList().indexOf(name);
+        return name == null ? -1 : layout.names().indexOf(name);
     }
 
     /** Whether a key's last change makes those before it needless. */

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
@@ -42,7 +43,7 @@ public record OpenEnd(MergeRule.History history, TableDescription table) {
     }
 
     private String literal(String time) {
-        return "CAST('%s' AS %s)".formatted(time, table.readable(history.validTo()).type());
+        return Sql.of("CAST('{time}' AS {type})", time, table.readable(history.validTo()).type());
     }
 
     /** The condition that a version is current; {@code prefix} is its alias and a dot. */
@@ -50,16 +51,13 @@ public record OpenEnd(MergeRule.History history, TableDescription table) {
         String end = prefix + Sql.quote(history.validTo());
         return history.openEnd() == null
                 ? end + " IS NULL"
-                : Sql.of("({end} IS NULL OR {end} >= {openEnd})")
-                        .with("end", end)
-                        .with("openEnd", value())
-                        .text();
+                : Sql.of("({end} IS NULL OR {end} >= {openEnd})", end, value());
     }
 
     /** Refuses a table whose current versions would be taken for closed ones, and get a twin. */
     void check(Session session, List<SqlColumn> key) throws SQLException {
         String end = Sql.quote(history.validTo());
-        List<String> names = key.stream().map(SqlColumn::name).toList();
+        List<String> names = SqlColumn.names(key);
         if (Stream.concat(names.stream(), Stream.of(history.validFrom(), history.validTo()))
                 .anyMatch(name -> table.column(name).isEmpty())) {
             // The load has yet to add it, so no row is a version.
@@ -67,42 +65,35 @@ public record OpenEnd(MergeRule.History history, TableDescription table) {
         }
         try {
             session.query("SELECT " + value(), row -> true);
-        } catch (SQLException e) {
-            throw ServerErrors.isTransient(e)
-                    ? e
-                    : new SQLException(
-                            "'sink.history.open-end' does not fit %s of %s: %s"
-                                    .formatted(end, table.name(), ServerErrors.text(e)),
-                            e);
+        } catch (PermanentException e) {
+            throw new PermanentException(
+                    "'sink.history.open-end' does not fit %s of %s: %s"
+                            .formatted(end, table.name(), ServerErrors.text(e)),
+                    e);
         }
         List<String> far =
                 session.query(
                         Sql.of(
-                                        """
-                                        SELECT TOP (1) CONVERT(varchar(40), {shownEnd}, 121) FROM {table} AS t \
-                                        WHERE t.{end} > {farDate} AND NOT ({isOpen}) AND NOT EXISTS (SELECT 1 FROM {table} AS v \
-                                        WHERE {sameKey} AND v.{validFrom} >= t.{end})\
-                                        """)
-                                .with("end", end)
-                                .with("table", table.name())
-                                .with(
-                                        "farDate",
-                                        literal(
-                                                parse(
-                                                        LocalDate.now(ZoneOffset.UTC)
-                                                                .plusYears(FAR_YEARS)
-                                                                .toString())))
-                                .with("isOpen", isOpen("t."))
-                                .with("sameKey", Sql.equal("v", names, "t", names))
-                                .with("validFrom", Sql.quote(history.validFrom()))
-                                .with(
-                                        "shownEnd",
-                                        (table.readable(history.validTo()).type().kind()
-                                                                == SqlType.Kind.DATETIMEOFFSET
-                                                        ? "SWITCHOFFSET(t.%s, '+00:00')"
-                                                        : "t.%s")
-                                                .formatted(end))
-                                .text(),
+                                """
+                                SELECT TOP (1) CONVERT(varchar(40), {shownEnd}, 121) FROM {table} AS t \
+                                WHERE t.{end} > {farDate} AND NOT ({isOpen}) AND NOT EXISTS (SELECT 1 FROM {table} AS v \
+                                WHERE {sameKey} AND v.{validFrom} >= t.{end})\
+                                """,
+                                (table.readable(history.validTo()).type().kind()
+                                                        == SqlType.Kind.DATETIMEOFFSET
+                                                ? "SWITCHOFFSET(t.%s, '+00:00')"
+                                                : "t.%s")
+                                        .formatted(end),
+                                table.name(),
+                                end,
+                                literal(
+                                        parse(
+                                                LocalDate.now(ZoneOffset.UTC)
+                                                        .plusYears(FAR_YEARS)
+                                                        .toString())),
+                                isOpen("t."),
+                                Sql.equal("v", "t", names),
+                                Sql.quote(history.validFrom())),
                         row -> row.getString(1).replaceFirst(" [+-]\\d\\d:\\d\\d$", ""));
         if (!far.isEmpty()) {
             throw new ValidationException(

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.TableKind;
+import io.mssqlbcp.flink.MssqlSyncOptions.SchemaChanges;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
@@ -32,27 +34,63 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a table needs to take rows of some layouts. It follows from those alone, so it is the same
- * however often, and in whatever order, it is worked out. Nothing is dropped or narrowed.
+ * What a table needs before it can take a load's rows: to be created, or to get new or wider
+ * columns. Every sink makes its tables fit in this way. It follows from the table and the rows
+ * alone, so it is the same however often, and in whatever order, it is worked out. Nothing is
+ * dropped or narrowed.
  */
 public final class SchemaChange {
+    /**
+     * Rows that a table must take.
+     *
+     * @param wholeRows whether they may be inserted, with nothing for the table's other columns
+     */
+    public record Demand(Layout layout, boolean wholeRows) {}
+
     private final TableName name;
     private final @Nullable TableDescription before;
-    private final SinkSettings settings;
-    private final SyncRules rules;
     private final Dialect dialect;
+    private final SchemaChanges policy;
     private @Nullable TableDescription after;
+    private TableKind kind = TableKind.HEAP;
+    private ExtendedProperties properties = ExtendedProperties.NONE;
 
     /**
      * @param before null if there is no such table
      */
-    public SchemaChange(TableName name, @Nullable TableDescription before, SinkPlan plan) {
+    SchemaChange(
+            TableName name,
+            @Nullable TableDescription before,
+            Dialect dialect,
+            SchemaChanges policy) {
         this.name = before == null ? name : before.name();
         this.before = before;
         this.after = before;
-        this.settings = plan.settings();
-        this.dialect = plan.format().dialect();
-        this.rules = requireNonNull(plan.sync());
+        this.dialect = dialect;
+        this.policy = policy;
+    }
+
+    /** Has the table made so, unless it is there. */
+    void create(TableDefinition definition) {
+        if (after == null) {
+            after = definition.describeAs(name);
+            kind = definition.kind();
+            properties = definition.properties();
+        }
+    }
+
+    /** Has those of these columns added that the table lacks. */
+    void add(TableDefinition columns) {
+        TableDescription table = after;
+        if (table != null) {
+            after =
+                    table.with(
+                            columns.columns().stream()
+                                    .filter(column -> table.column(column.name()).isEmpty())
+                                    .map(Column::of)
+                                    .toList());
+            properties = columns.properties();
+        }
     }
 
     /** The table as it will be; empty if it is missing and no layout has come. */
@@ -60,21 +98,28 @@ public final class SchemaChange {
         return Optional.ofNullable(after);
     }
 
-    /**
-     * A type that cannot be widened stays.
-     *
-     * @param wholeRows whether such rows may be inserted, with nothing for the other columns
-     */
-    public void fit(Layout layout, boolean wholeRows) {
-        List<String> key = layout.keyColumns().stream().map(SqlColumn::name).toList();
-        TableDescription table =
-                after != null ? after : definition(layout.values(), key).describeAs(name);
+    /** Has the table made or widened for these rows. A type that cannot be widened stays. */
+    void fit(Demand rows, SinkSettings settings) {
+        Layout layout = rows.layout();
+        TableKind wanted =
+                settings.options().find(MssqlOptions.TABLE_KIND).orElse(TableKind.CLUSTERED);
+        create(
+                new TableDefinition(
+                        layout.values(),
+                        layout.keyNames(),
+                        wanted == TableKind.CLUSTERED && !layout.isUpsert()
+                                ? TableKind.HEAP
+                                : wanted,
+                        ExtendedProperties.NONE));
+        TableDescription table = requireNonNull(after);
         Map<String, Column> columns = new LinkedHashMap<>();
         table.columns().forEach(column -> columns.put(column.name(), column));
         Set<String> filled = new HashSet<>();
         for (SqlColumn value : layout.values()) {
             // The rows that are there have nothing for a new column.
-            Column column = table.column(value.name()).orElse(added(value.name(), value.type()));
+            Column column =
+                    table.column(value.name())
+                            .orElse(Column.of(new SqlColumn(value.name(), value.type(), true)));
             SqlType type = column.type();
             columns.put(
                     column.name(),
@@ -91,14 +136,14 @@ public final class SchemaChange {
             Column column =
                     table.withColumns(List.copyOf(columns.values()))
                             .column(flag)
-                            .orElse(added(flag, SqlType.of(SqlType.Kind.BIT)));
+                            .orElse(Column.of(SqlColumn.of(flag, SqlType.Kind.BIT, true)));
             columns.putIfAbsent(column.name(), column);
             filled.add(column.name());
         }
         columns.replaceAll(
                 (any, column) -> {
                     SqlType type = column.type();
-                    return wholeRows
+                    return rows.wholeRows()
                                     && type != null
                                     && !table.view()
                                     && !column.fillsItself()
@@ -123,10 +168,6 @@ public final class SchemaChange {
                                 .toList());
     }
 
-    private static Column added(String name, SqlType type) {
-        return new Column(name, type.toString(), type, true, false, false, false, false);
-    }
-
     private static Column changed(Column column, SqlType wanted, boolean nullable) {
         SqlType type = column.type() == null ? wanted : wanted.replacing(column.type());
         return new Column(
@@ -138,19 +179,6 @@ public final class SchemaChange {
                 column.generated(),
                 column.hasDefault(),
                 column.masked());
-    }
-
-    private TableDefinition definition(List<SqlColumn> columns, List<String> key) {
-        TableKind kind =
-                settings.planning()
-                        .definition()
-                        .find(MssqlOptions.TABLE_KIND)
-                        .orElse(TableKind.CLUSTERED);
-        return new TableDefinition(
-                columns,
-                key,
-                kind == TableKind.CLUSTERED && key.isEmpty() ? TableKind.HEAP : kind,
-                ExtendedProperties.NONE);
     }
 
     public boolean isNeeded() {
@@ -180,11 +208,11 @@ public final class SchemaChange {
     public String statements() {
         if (before == null) {
             List<String> key = requireNonNull(after).primaryKey();
-            return "CREATE TABLE %s (%s%s);"
-                    .formatted(
-                            name,
-                            Sql.definitions(name, changedColumns()),
-                            key.isEmpty() ? "" : ", PRIMARY KEY (" + Sql.quoteAll(key) + ")");
+            return Sql.of(
+                    "CREATE TABLE {name} ({columns}{key});",
+                    name,
+                    Sql.definitions(name, changedColumns()),
+                    key.isEmpty() ? "" : ", PRIMARY KEY (" + Sql.quoteAll(key) + ")");
         }
         return changedColumns().stream()
                 .map(column -> statement(column) + ";")
@@ -192,13 +220,13 @@ public final class SchemaChange {
     }
 
     private String statement(SqlColumn column) {
-        return "ALTER TABLE %s %s %s"
-                .formatted(
-                        name,
-                        present(column).isPresent() ? "ALTER COLUMN" : "ADD",
-                        takesOnlyType(column)
-                                ? Sql.quote(column.name()) + " " + column.type()
-                                : Sql.definitions(name, List.of(column)));
+        return Sql.of(
+                "ALTER TABLE {name} {action} {column}",
+                name,
+                present(column).isPresent() ? "ALTER COLUMN" : "ADD",
+                takesOnlyType(column)
+                        ? Sql.quote(column.name()) + " " + column.type()
+                        : Sql.definitions(name, List.of(column)));
     }
 
     /**
@@ -217,7 +245,7 @@ public final class SchemaChange {
     public Optional<String> refusal() {
         if (!isNeeded()) {
             return Optional.empty();
-        } else if (!rules.changesSchemas()) {
+        } else if (policy == SchemaChanges.FAIL) {
             return Optional.of(
                     "its schema must change, and 'sync.schema-changes' is 'fail'. Run: "
                             + statements());
@@ -236,8 +264,12 @@ public final class SchemaChange {
                 : Optional.empty();
     }
 
-    /** Within the session's transaction. */
+    /** Within the session's transaction. It fails if there is a {@link #refusal}. */
     public void apply(Session session) throws SQLException {
+        Optional<String> refusal = refusal();
+        if (refusal.isPresent()) {
+            throw new PermanentException(refusal.get());
+        }
         Ddl ddl = new Ddl(session);
         try {
             if (before == null) {
@@ -246,31 +278,37 @@ public final class SchemaChange {
                     session.runDeferred();
                     ddl.createSchema(name.schema());
                 }
-                ddl.create(name, definition(changedColumns(), requireNonNull(after).primaryKey()));
+                ddl.create(
+                        name,
+                        new TableDefinition(
+                                changedColumns(),
+                                requireNonNull(after).primaryKey(),
+                                kind,
+                                properties));
                 return;
             }
             for (SqlColumn column : changedColumns()) {
-                if (present(column).isPresent() && !takesOnlyType(column)) {
+                if (present(column).isEmpty()) {
+                    ddl.addColumns(name, List.of(column), properties);
+                } else if (!takesOnlyType(column)) {
                     new Alteration(session, name)
                             .modifyColumn(present(column).orElseThrow(), column);
                 } else {
                     new SchemaLocks(session).alter(name, statement(column));
                 }
             }
-        } catch (SQLException e) {
-            throw ServerErrors.isTransient(e)
-                    ? e
-                    : new SQLException(
-                            "its schema must change, and the server refused that: %s %sRun: %s"
-                                    .formatted(
-                                            ServerErrors.text(e),
-                                            before == null
-                                                    ? ""
-                                                    : "If a key, an index or a default is in the"
-                                                            + " way, drop it and add it again"
-                                                            + " afterwards. ",
-                                            statements()),
-                            e);
+        } catch (PermanentException e) {
+            throw new PermanentException(
+                    "its schema must change, and the server refused that: %s %sRun: %s"
+                            .formatted(
+                                    ServerErrors.text(e),
+                                    before == null
+                                            ? ""
+                                            : "If a key, an index or a default is in the"
+                                                    + " way, drop it and add it again"
+                                                    + " afterwards. ",
+                                    statements()),
+                    e);
         }
     }
 }

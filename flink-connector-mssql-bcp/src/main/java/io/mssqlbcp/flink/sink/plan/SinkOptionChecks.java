@@ -5,7 +5,6 @@ import static io.mssqlbcp.flink.MssqlOptions.BUFFER_MAX_SIZE;
 import static io.mssqlbcp.flink.MssqlOptions.CARRIED_MAX_SIZE;
 import static io.mssqlbcp.flink.MssqlOptions.COMMIT_MAX_ROWS;
 import static io.mssqlbcp.flink.MssqlOptions.CREATE_TABLE;
-import static io.mssqlbcp.flink.MssqlOptions.CURRENT;
 import static io.mssqlbcp.flink.MssqlOptions.DELIVERY_GUARANTEE;
 import static io.mssqlbcp.flink.MssqlOptions.MAX_ERRORS;
 import static io.mssqlbcp.flink.MssqlOptions.ON_ERROR;
@@ -27,6 +26,7 @@ import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.CreateTable;
 import io.mssqlbcp.flink.MssqlOptions.OnError;
 import io.mssqlbcp.flink.MssqlOptions.WriteMode;
+import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import java.time.DateTimeException;
@@ -116,13 +116,7 @@ record SinkOptionChecks(Options options) {
                     option);
             refuseIf(options.has(option) && options.has(REPLACE_WHERE), REPLACE_WHERE, option);
         }
-        for (ConfigOption<?> option :
-                List.of(
-                        VALID_FROM,
-                        VALID_TO,
-                        CURRENT,
-                        MssqlOptions.OPEN_END,
-                        MssqlOptions.OVERWRITE_COLUMNS)) {
+        for (ConfigOption<?> option : OptionGroups.HISTORY) {
             refuseIf(options.has(option) && mode != WriteMode.HISTORY, WRITE_MODE, option);
         }
         for (ConfigOption<?> option : List.of(UPSERT_KEY, VALID_FROM, VALID_TO)) {

@@ -1,128 +1,89 @@
 package io.mssqlbcp.flink.sink.plan;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.bcp.RowFormat;
-import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.Ddl;
-import io.mssqlbcp.flink.schema.Describer;
-import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
-import io.mssqlbcp.flink.source.MssqlSource;
 import io.mssqlbcp.flink.source.query.Query.Reads;
-import io.mssqlbcp.flink.staging.RetryOptions;
-import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.types.Dialect;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.io.Serializable;
-import java.sql.SQLException;
-import java.time.ZoneOffset;
-import java.util.List;
-import java.util.Objects;
+import java.time.ZoneId;
+import java.util.Collection;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request that has been checked against the server.
- *
- * @param target the table as it will be once the job has created or widened it
- * @param created the table to create, if the job is to
- * @param added the columns that the job adds to the table
- * @param provenance null unless the rows are unpacked
- * @param swap null if the rows are to be copied into the target
- * @param sync null for a sink of one table; with it, {@code target} and {@code format} stand for
- *     many
+ * A request that has been checked against the server. Only this, and how records are routed,
+ * differs between a sink of one table and a sink of many.
  */
-public record SinkPlan(
-        SinkSettings settings,
-        Purpose purpose,
-        TableDescription target,
-        RowFormat format,
-        @Nullable TableDefinition created,
-        @Nullable TableDefinition added,
-        @Nullable Provenance provenance,
-        @Nullable Swap swap,
-        @Nullable SyncRules sync)
-        implements Serializable {
+public sealed interface SinkPlan extends Serializable permits TablePlan, SyncPlan {
+    SinkSettings settings();
+
     /**
-     * For rows that are encoded already. It does not ask the server, so a load's transaction may
-     * call it.
-     *
-     * @param layout with the target's present names and types
+     * What the ledger and messages call its target. For many tables, that is the pattern of their
+     * names.
      */
-    public static SinkPlan ofEncoded(
-            SinkSettings settings, TableDescription target, Layout layout) {
-        MergeRule rule =
-                new RuleColumns(target, layout.values()).resolve(settings.rule(), layout.key());
-        RowFormat format =
-                new RowFormat(
-                        RowJson.rowType(layout.values()),
-                        IntStream.range(0, layout.values().size()).boxed().toList(),
-                        layout,
-                        Objects.requireNonNullElse(settings.planning().zone(), ZoneOffset.UTC),
-                        Dialect.SQL_SERVER);
-        return new SinkPlan(
-                settings.with(rule), Purpose.INSERT, target, format, null, null, null, null, null);
-    }
+    TableName table();
 
-    public TableName table() {
-        return target.name();
-    }
+    /** Empty if its tables are known only once their records come. */
+    Optional<TableDescription> described();
 
-    /** Whether the whole input is one load, however many checkpoints pass. */
-    public boolean isOneLoad() {
-        return purpose != Purpose.INSERT;
-    }
+    /** Where instants are taken. */
+    ZoneId zone();
 
-    public Reads isReadBy(Object source) {
-        return source instanceof MssqlSource scan
-                ? scan.reads(settings.connector(), target)
-                : Reads.NO;
-    }
+    Purpose purpose();
 
-    boolean keepsIdentity() {
-        return !(settings.rule() instanceof MergeRule.StoredKeys)
-                && format.layout().values().stream()
-                        .anyMatch(value -> target.isIdentity(value.name()));
-    }
+    /** Whether some of its rows may be changes of a key. */
+    boolean upserts();
+
+    boolean mayLoad(TableName table);
+
+    Reads isReadBy(Object source);
 
     /** What a rejected row keeps of the sink's options. */
-    public @Nullable String retryOptions() {
-        return RetryOptions.write(
-                settings.planning().definition(),
-                format.zone(),
-                sync == null ? null : sync.pattern());
+    @Nullable String retryOptions();
+
+    /** Null unless the rows are unpacked. */
+    default @Nullable Provenance provenance() {
+        return null;
     }
 
-    public boolean changesDefinition() {
-        return created != null || added != null;
+    /** Null if the rows are to be copied into the target. */
+    default @Nullable Swap swap() {
+        return null;
     }
 
-    /** Creates the table, or adds the columns, as far as that is still to do. */
-    public void complete(Session session) throws SQLException {
-        Ddl ddl = new Ddl(session);
-        if (created != null && !ddl.exists(table())) {
-            ddl.create(table(), created);
-        }
-        List<SqlColumn> missing = missingColumns(session);
-        if (added != null && !missing.isEmpty()) {
-            ddl.addColumns(table(), missing, added.properties());
-        }
+    /** Whether planning has found that its table must be created or get columns. */
+    default boolean changesDefinition() {
+        return false;
     }
 
-    public boolean isComplete(Session session) throws SQLException {
-        return new Ddl(session).exists(table()) && missingColumns(session).isEmpty();
+    /**
+     * What one of its tables needs before it can take these rows.
+     *
+     * @param now null if there is no such table
+     */
+    SchemaChange change(
+            TableName name,
+            @Nullable TableDescription now,
+            Collection<SchemaChange.Demand> demands,
+            Dialect dialect);
+
+    /** The rule for rows of that layout, with its columns as the table spells them. */
+    MergeRule ruleFor(TableDescription table, Layout layout);
+
+    /** Whether the whole input is one load, however many checkpoints pass. */
+    default boolean isOneLoad() {
+        return purpose() != Purpose.INSERT;
     }
 
-    private List<SqlColumn> missingColumns(Session session) throws SQLException {
-        if (added == null) {
-            return List.of();
-        }
-        Optional<TableDescription> now = new Describer(session).describe(table());
-        return added.columns().stream()
-                .filter(column -> now.flatMap(table -> table.column(column.name())).isEmpty())
-                .toList();
+    /** Those that are known before the job starts. */
+    default TableDescription.Rules rules() {
+        return described().map(TableDescription::rules).orElse(TableDescription.Rules.NONE);
+    }
+
+    /** Whether a foreign key may refuse its rows. */
+    default boolean mayBeRelated() {
+        return described().map(TableDescription::isRelated).orElse(true);
     }
 }

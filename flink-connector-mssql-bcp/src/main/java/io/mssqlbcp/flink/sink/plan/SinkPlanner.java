@@ -1,9 +1,11 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.CreateTable;
 import io.mssqlbcp.flink.MssqlOptions.WriteMode;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
@@ -18,12 +20,10 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.TableFeatures;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.staging.DroppedTables;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.OwnTable;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
@@ -33,20 +33,20 @@ public final class SinkPlanner {
 
     private final SinkRequest request;
     private final SinkSettings settings;
-    private final SinkSettings.Table table;
+
     private final Session session;
     private final boolean bounded;
 
     private SinkPlanner(SinkRequest request, Session session, boolean bounded) {
         this.request = request;
         this.settings = request.settings();
-        this.table = settings.table();
+
         this.session = session;
         this.bounded = bounded;
     }
 
     /** It needs nothing of the client, so a running job may call it too. */
-    public static SinkPlan plan(
+    public static TablePlan plan(
             SinkRequest request,
             boolean bounded,
             @Nullable Provenance provenance,
@@ -60,13 +60,13 @@ public final class SinkPlanner {
                                 .plan(provenance));
     }
 
-    private SinkPlan plan(@Nullable Provenance provenance) throws SQLException {
-        TableName name = table.name().in(session, settings.planning().catalogName());
+    private TablePlan plan(@Nullable Provenance provenance) throws SQLException {
+        TableName name = settings.tableName().in(session, settings.options());
         // A global temp table that someone else holds can be loaded, but not made.
         if (name.isTemp()
                 && !(name.isGlobalTemp()
                         && new Ddl(session).exists(name)
-                        && table.create() != CreateTable.REPLACE)) {
+                        && settings.get(MssqlOptions.CREATE_TABLE) != CreateTable.REPLACE)) {
             throw new ValidationException(
                     "Cannot load "
                             + name
@@ -76,9 +76,7 @@ public final class SinkPlanner {
         checkDatabase(session, settings);
         Optional<TableDescription> existing = new Describer(session).describe(name);
         Purpose purpose = purpose(existing.isPresent());
-        if (!(settings.rule() instanceof MergeRule.StoredKeys)) {
-            new SinkOptionChecks(settings.planning().definition()).checkFor(purpose);
-        }
+        new SinkOptionChecks(settings.options()).checkFor(purpose);
         TableDefinition created = creates(name, existing) ? request.definition() : null;
         TableDescription target =
                 created == null
@@ -94,8 +92,8 @@ public final class SinkPlanner {
                         && rule.updatesRows()
                         && purpose == Purpose.INSERT
                         && (request.updating()
-                                || table.mode() == WriteMode.UPSERT
-                                || table.upsertKey() != null);
+                                || settings.get(MssqlOptions.WRITE_MODE) == WriteMode.UPSERT
+                                || settings.options().has(MssqlOptions.UPSERT_KEY));
         if (!keepsOtherColumns) {
             match.requireMandatoryColumns(!key.isEmpty() && rule.isPlain());
         }
@@ -104,8 +102,7 @@ public final class SinkPlanner {
         int mostValues =
                 Layout.MAX_TRACKED_VALUES
                         - (rule.keepsHistory() ? 2 : rule.sequence() != null ? 1 : 0);
-        if ((layout.ordered() || settings.badRows().skipped())
-                && layout.values().size() > mostValues) {
+        if ((layout.ordered() || settings.skipsBadRows()) && layout.values().size() > mostValues) {
             throw new ValidationException(
                     "An upsert, copy_into, or 'sink.on-error' = 'skip', can load at most "
                             + mostValues
@@ -115,7 +112,7 @@ public final class SinkPlanner {
                             + layout.values().size()
                             + ". Set 'sink.write-mode' = 'append', or load fewer columns.");
         }
-        if (!settings.planning().exactlyOnce()
+        if (!settings.exactlyOnce()
                 && !BulkInsert.appliesDefaults(session, target, layout.values())) {
             throw new ValidationException(
                     "This server would store NULL, not the default, in the columns of "
@@ -124,7 +121,7 @@ public final class SinkPlanner {
                             + " 'sink.delivery-guarantee'.");
         }
 
-        ZoneId zone = Objects.requireNonNullElse(settings.planning().zone(), request.zone());
+        ZoneId zone = settings.zoneOr(request.zone());
         RowFormat format =
                 new RowFormat(
                         request.rowType(),
@@ -134,8 +131,8 @@ public final class SinkPlanner {
                         rule.sequenceIn(layout),
                         session.dialect());
         Swap swap = Swap.of(session, settings, purpose, match.target(), created, format.layout());
-        SinkPlan plan =
-                new SinkPlan(
+        TablePlan plan =
+                new TablePlan(
                         settings.with(rule),
                         purpose,
                         match.target(),
@@ -143,8 +140,7 @@ public final class SinkPlanner {
                         created,
                         match.added(),
                         provenance,
-                        swap,
-                        null);
+                        swap);
         checkServerTakes(plan);
         checkTablePermissions(session, plan);
         checkStaging(session, settings);
@@ -153,13 +149,13 @@ public final class SinkPlanner {
             new OpenEnd(history, target).check(session, layout.keyColumns());
         }
         if (purpose == Purpose.OVERWRITE && created == null && !rule.keepsHistory()) {
-            new DroppedTables(session, settings.planning().definition()).requireCanKeep(target);
+            new DroppedTables(session, settings.options()).requireCanKeep(target);
         }
         return plan;
     }
 
     /** The condition must tell, from an input row alone, whether that is in the range. */
-    private void checkRange(SinkPlan plan) throws SQLException {
+    private void checkRange(TablePlan plan) throws SQLException {
         Optional<String> range = settings.range();
         if (range.isEmpty()) {
             return;
@@ -170,22 +166,21 @@ public final class SinkPlanner {
         }
         try {
             session.update(
-                    "SELECT 1 FROM (SELECT %s FROM %s WHERE 1 = 0) AS c WHERE %s"
-                            .formatted(
-                                    Sql.names("", plan.format().layout().values()),
-                                    plan.table(),
-                                    range.get()));
-        } catch (SQLException e) {
-            throw ServerErrors.isTransient(e)
-                    ? e
-                    : new SQLException(
-                            "'sink.replace-where' must be a T-SQL condition on the columns of %s that the input has: %s"
-                                    .formatted(plan.table(), ServerErrors.text(e)),
-                            e);
+                    Sql.of(
+                            "SELECT 1 FROM (SELECT {columns} FROM {target} WHERE 1 = 0) AS c WHERE"
+                                    + " {range}",
+                            Sql.names("", plan.format().layout().values()),
+                            plan.table(),
+                            range.get()));
+        } catch (PermanentException e) {
+            throw new PermanentException(
+                    "'sink.replace-where' must be a T-SQL condition on the columns of %s that the input has: %s"
+                            .formatted(plan.table(), ServerErrors.text(e)),
+                    e);
         }
     }
 
-    private void checkServerTakes(SinkPlan plan) throws SQLException {
+    private void checkServerTakes(TablePlan plan) throws SQLException {
         if (plan.changesDefinition() && !session.dialect().takesCreatedTypes()) {
             throw new ValidationException(
                     "The connector cannot create or widen "
@@ -206,13 +201,12 @@ public final class SinkPlanner {
         if (purpose == Purpose.CREATE_IF_MISSING) {
             purpose = exists ? Purpose.INSERT : Purpose.CREATE;
         }
-        if (table.create() == CreateTable.REPLACE) {
+        if (settings.get(MssqlOptions.CREATE_TABLE) == CreateTable.REPLACE) {
             purpose = Purpose.REPLACE;
-        } else if (purpose == Purpose.INSERT && table.truncates()) {
+        } else if (purpose == Purpose.INSERT && settings.get(MssqlOptions.TRUNCATE)) {
             purpose = Purpose.OVERWRITE;
         }
-        boolean inOneTransaction =
-                settings.planning().exactlyOnce() && !settings.committing().splitsLoads();
+        boolean inOneTransaction = settings.exactlyOnce() && !settings.splitsLoads();
         if (purpose == Purpose.INSERT || (bounded && inOneTransaction)) {
             return purpose;
         }
@@ -224,7 +218,7 @@ public final class SinkPlanner {
                 "Overwriting or replacing a table takes one transaction at the end of the input, "
                         + (bounded
                                 ? "which '"
-                                        + (settings.planning().exactlyOnce()
+                                        + (settings.exactlyOnce()
                                                 ? "sink.commit.max-rows"
                                                 : "sink.delivery-guarantee' = 'at-least-once")
                                         + "' rules out. Remove that option."
@@ -272,7 +266,7 @@ public final class SinkPlanner {
         return request.replaces();
     }
 
-    public static void checkTablePermissions(Session session, SinkPlan plan) throws SQLException {
+    public static void checkTablePermissions(Session session, TablePlan plan) throws SQLException {
         SinkSettings settings = plan.settings();
         Permissions permissions = new Permissions(session);
         TableName table = plan.table();
@@ -294,10 +288,7 @@ public final class SinkPlanner {
                                         : List.of("SELECT", "UPDATE"),
                         rule.isPlain() ? " Or set 'sink.write-mode' = 'append'." : "");
             }
-            if (plan.added() != null
-                    || plan.keepsIdentity()
-                    || !settings.publishing().checksConstraints()
-                    || !settings.publishing().firesTriggers()) {
+            if (plan.added() != null || plan.keepsIdentity() || !settings.keepsRulesOn()) {
                 permissions.require(
                         table,
                         List.of("ALTER"),
@@ -309,7 +300,7 @@ public final class SinkPlanner {
 
     static void checkDatabase(Session session, SinkSettings settings) throws SQLException {
         session.requireWritable();
-        if (settings.planning().exactlyOnce() && !session.dialect().enforcesKeys()) {
+        if (settings.exactlyOnce() && !session.dialect().enforcesKeys()) {
             throw new ValidationException(
                     "Fabric Warehouse enforces no keys, so it cannot hold the ledger that"
                         + " exactly-once needs. Set 'sink.delivery-guarantee' = 'at-least-once'.");
@@ -317,13 +308,13 @@ public final class SinkPlanner {
     }
 
     static void checkStaging(Session session, SinkSettings settings) throws SQLException {
-        if (settings.planning().exactlyOnce()) {
+        if (settings.exactlyOnce()) {
             settings.staging()
-                    .require(session, Ledger.TABLE, List.of("SELECT", "INSERT", "UPDATE"));
+                    .require(session, OwnTable.LEDGER, List.of("SELECT", "INSERT", "UPDATE"));
         }
 
-        if (settings.badRows().skipped()) {
-            settings.staging().require(session, RejectedRows.TABLE, List.of("INSERT"));
+        if (settings.skipsBadRows()) {
+            settings.staging().require(session, OwnTable.REJECTED_ROWS, List.of("INSERT"));
         }
     }
 }

@@ -1,15 +1,14 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.CreateTable;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.TableDefinition;
-import io.mssqlbcp.flink.sink.input.RowAdapter;
 import io.mssqlbcp.flink.types.CreatedTypes;
 import java.io.Serializable;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.RowType;
 
 /**
@@ -51,12 +50,13 @@ public record SinkRequest(
 
     /** Whether the table is made anew even if it exists. */
     public boolean replaces() {
-        return purpose == Purpose.REPLACE || settings.table().create() == CreateTable.REPLACE;
+        return purpose == Purpose.REPLACE
+                || settings.get(MssqlOptions.CREATE_TABLE) == CreateTable.REPLACE;
     }
 
     /** Whether a missing table is an error. */
     public boolean needsTable() {
-        return settings.table().create() == CreateTable.NEVER
+        return settings.get(MssqlOptions.CREATE_TABLE) == CreateTable.NEVER
                 && (purpose == Purpose.INSERT || purpose == Purpose.OVERWRITE);
     }
 
@@ -67,8 +67,7 @@ public record SinkRequest(
 
     /** The table to create for these rows. */
     public TableDefinition definition() {
-        return TableDefinition.of(
-                declaredType, declaredKey, comments, settings.planning().definition());
+        return TableDefinition.of(declaredType, declaredKey, comments, settings.options());
     }
 
     boolean updating() {
@@ -78,7 +77,7 @@ public record SinkRequest(
     /** Whether an upsert would apply a query's changes on a key that Flink does not know. */
     public boolean retracts() {
         return changes != Changes.NONE
-                && (declaredKey.isEmpty() || settings.table().upsertKey() != null);
+                && (declaredKey.isEmpty() || settings.options().has(MssqlOptions.UPSERT_KEY));
     }
 
     /** The request for a server whose columns keep this many digits of a second. */
@@ -95,17 +94,22 @@ public record SinkRequest(
                 zone);
     }
 
-    /** All fields of a DataStream. */
-    public static SinkRequest of(SinkSettings settings, RowAdapter<?> rows) {
+    /** A plain insert of all fields, whose rows no query retracts. */
+    public static SinkRequest of(
+            SinkSettings settings,
+            RowType rowType,
+            RowType declaredType,
+            List<String> declaredKey,
+            ZoneId zone) {
         return new SinkRequest(
                 settings,
                 Purpose.INSERT,
-                rows.rowType(),
-                rows.declaredType(),
-                IntStream.range(0, rows.rowType().getFieldCount()).boxed().toList(),
-                List.of(),
+                rowType,
+                declaredType,
+                Lists.indexes(rowType.getFieldCount()),
+                declaredKey,
                 Comments.NONE,
                 Changes.NONE,
-                ZoneOffset.UTC);
+                zone);
     }
 }

@@ -17,6 +17,7 @@ import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import io.mssqlbcp.flink.types.Widening;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -63,7 +64,7 @@ public record SourceFormat(
      * @throws ValidationException if the table cannot follow the source
      */
     public static SourceFormat of(
-            SourceTable source, SchemaChange change, SinkPlan plan, @Nullable TextValues untyped) {
+            SourceTable source, SchemaChange change, SyncPlan plan, @Nullable TextValues untyped) {
         TableDescription target = change.after().orElse(null);
         List<SqlColumn> wanted =
                 source.declaredType()
@@ -138,23 +139,18 @@ public record SourceFormat(
                 source.key().isEmpty() && target != null ? target.primaryKey() : source.key();
         Layout layout = new Layout(values, key(key, !source.key().isEmpty(), values, target), true);
         return new SourceFormat(
-                new RowFormat(
-                        new RowType(read),
-                        fields,
-                        layout,
-                        plan.format().zone(),
-                        plan.format().dialect()),
+                new RowFormat(new RowType(read), fields, layout, plan.zone(), plan.dialect()),
                 wanted,
                 readers);
     }
 
-    private static List<SqlColumn> created(RowType declared, List<String> key, SinkPlan plan) {
-        Dialect dialect = plan.format().dialect();
+    private static List<SqlColumn> created(RowType declared, List<String> key, SyncPlan plan) {
+        Dialect dialect = plan.dialect();
         return TableDefinition.ofColumns(
                         CreatedTypes.withTimeDigits(declared, dialect.timeDigits()),
                         key,
                         Comments.NONE,
-                        plan.settings().planning().definition())
+                        plan.settings().options())
                 .columns()
                 .stream()
                 // Such a server could not make it nullable later.
@@ -196,7 +192,7 @@ public record SourceFormat(
     private static double asFloat(String exact, String column) {
         double value = Double.parseDouble(exact);
         if (BigDecimal.valueOf(value).compareTo(new BigDecimal(exact)) != 0) {
-            throw new TextValues.Unreadable(
+            throw new Unreadable(
                     "column %s is float, which would round the value %s"
                             .formatted(Sql.quote(column), exact));
         }

@@ -1,7 +1,6 @@
 package io.mssqlbcp.flink.sink.plan;
 
 import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -61,9 +60,7 @@ public final class SourceRegistry {
         String same = "CAST(? AS nvarchar(128)) COLLATE CATALOG_DEFAULT = ?";
         return one.equals(other)
                 || session.number(
-                                Sql.of("SELECT CASE WHEN {same} AND {same} THEN 1 ELSE 0 END")
-                                        .with("same", same)
-                                        .text(),
+                                "SELECT CASE WHEN " + same + " AND " + same + " THEN 1 ELSE 0 END",
                                 one.schema(),
                                 other.schema(),
                                 one.table(),

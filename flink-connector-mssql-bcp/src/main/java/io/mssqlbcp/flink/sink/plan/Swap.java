@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -36,7 +37,7 @@ public record Swap(String schema, Instant planned) implements Serializable {
         if (purpose == Purpose.INSERT
                 || layout.ordered()
                 || !SqlColumn.fitInARow(layout.withOrder().columns())
-                || settings.publishing().preSql() != null
+                || settings.options().has(MssqlOptions.PRE_SQL)
                 || settings.range().isPresent()
                 || (purpose == Purpose.OVERWRITE && created != null)) {
             return null;

@@ -4,11 +4,8 @@ import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.staging.StagingSchema;
-import io.mssqlbcp.flink.types.SqlColumn;
-import io.mssqlbcp.flink.types.SqlType.Kind;
 import java.io.Serializable;
 import java.text.Normalizer;
 import java.util.List;
@@ -22,11 +19,7 @@ import org.apache.flink.table.api.ValidationException;
 
 /** The {@code sync.*} options: which source tables are loaded, and into what. */
 public record SyncRules(
-        List<NamePattern> included,
-        List<NamePattern> excluded,
-        TableName pattern,
-        boolean changesSchemas,
-        long bufferBytes)
+        List<NamePattern> included, List<NamePattern> excluded, TableName pattern, long bufferBytes)
         implements Serializable {
     /** A name's last parts, counted from its end. */
     private static final List<String> PLACES = List.of("{table}", "{schema}", "{database}");
@@ -80,8 +73,6 @@ public record SyncRules(
                         ? patterns(options, MssqlSyncOptions.EXCLUDE_TABLES)
                         : List.of(),
                 WrittenName.parse(options.get(MssqlSyncOptions.TARGET)).table(),
-                options.get(MssqlSyncOptions.SCHEMA_CHANGES)
-                        == MssqlSyncOptions.SchemaChanges.APPLY,
                 options.get(MssqlSyncOptions.BUFFER_MAX_SIZE).getBytes());
     }
 
@@ -156,19 +147,6 @@ public record SyncRules(
                             .formatted(name));
         }
         return target;
-    }
-
-    /** The rule for one table, or a refusal if its column cannot serve. */
-    public static MergeRule softDeletes(String flag, TableDescription table) {
-        SqlColumn column = table.readable(flag);
-        Kind kind = column.type().kind();
-        if (table.primaryKey().contains(column.name())
-                || !(kind == Kind.BIT || (RuleColumns.TIMES.contains(kind) && column.nullable()))) {
-            throw new ValidationException(
-                    "'sink.soft-delete-column' names %s of %s, which must be outside the key, and a bit or a time that may be NULL."
-                            .formatted(Sql.quote(column.name()), table.name()));
-        }
-        return new MergeRule.LastWins(column.name());
     }
 
     /** Whether some source table could have this target. */

@@ -1,8 +1,10 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.WriteMode;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.util.List;
@@ -16,8 +18,8 @@ public final class UpsertKey {
     /** The key's indexes among the loaded columns; empty to append. */
     public static List<Integer> choose(SinkRequest request, Purpose purpose, ColumnMatch match) {
         TableDescription target = match.target();
-        WriteMode mode = request.settings().table().mode();
-        if (mode == WriteMode.APPEND || !request.settings().planning().exactlyOnce()) {
+        WriteMode mode = request.settings().get(MssqlOptions.WRITE_MODE);
+        if (mode == WriteMode.APPEND || !request.settings().exactlyOnce()) {
             if (request.updating()) {
                 throw new ValidationException(
                         "The query updates or deletes rows, but "
@@ -36,13 +38,17 @@ public final class UpsertKey {
                     "The query updates or deletes rows, but 'sink.write-mode' = 'insert-missing'"
                             + " changes none. Remove that option, or run the query in batch mode.");
         }
-        Optional<List<String>> named = Optional.ofNullable(request.settings().table().upsertKey());
+        Optional<List<String>> named =
+                request.settings()
+                        .options()
+                        .find(MssqlOptions.UPSERT_KEY)
+                        .map(WrittenName::columns);
         List<String> key =
                 named.orElse(
                         request.declaredKey().isEmpty()
                                 ? target.primaryKey()
                                 : request.declaredKey());
-        List<String> loaded = match.columns().stream().map(SqlColumn::name).toList();
+        List<String> loaded = SqlColumn.names(match.columns());
         List<String> found =
                 key.stream().flatMap(name -> match.loadedColumn(name).stream()).distinct().toList();
         boolean usable = !key.isEmpty() && found.size() == key.size();

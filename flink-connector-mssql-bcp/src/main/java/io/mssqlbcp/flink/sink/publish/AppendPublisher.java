@@ -1,9 +1,11 @@
 package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
@@ -43,8 +45,11 @@ final class AppendPublisher implements Publisher {
         return range.isPresent()
                 && target.session()
                                 .number(
-                                        "SELECT COUNT_BIG(*) FROM (%s) AS c WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1"
-                                                .formatted(all().query(), range.get()))
+                                        Sql.of(
+                                                "SELECT COUNT_BIG(*) FROM ({rows}) AS c WHERE CASE"
+                                                        + " WHEN {range} THEN 0 ELSE 1 END = 1",
+                                                all().query(),
+                                                range.get()))
                         > 0;
     }
 
@@ -57,7 +62,7 @@ final class AppendPublisher implements Publisher {
                 TargetColumns.holding(batches.get(0).layout(), target.table()).values();
         target.tally().add(step, Batch.rowsIn(batches));
         List<Batch> rest = batches;
-        List<Batch.Carried> carried = Batch.only(Batch.Carried.class, batches);
+        List<Batch.Carried> carried = Message.only(Batch.Carried.class, batches);
         if (staged == null
                 && Batch.Carried.byLayout(batches).size() == 1
                 // A trickle would leave most of each extent empty.
@@ -66,14 +71,9 @@ final class AppendPublisher implements Publisher {
                 && takesBulkRows(carried.get(0).layout(), columns)) {
             Batch.Carried.send(
                     carried,
-                    new BulkInsert(
-                            target.name(),
-                            columns,
-                            target.tableLock(),
-                            target.settings().publishing().checksConstraints(),
-                            target.settings().publishing().firesTriggers()),
+                    target.settings().bulkInsert(target.name(), columns, target.tableLock()),
                     target.session());
-            rest = List.copyOf(Batch.only(Batch.Staged.class, batches));
+            rest = List.copyOf(Message.only(Batch.Staged.class, batches));
         }
         if (!rest.isEmpty()) {
             StagedRows rows = staged == null ? target.scratch().stage(rest) : staged;

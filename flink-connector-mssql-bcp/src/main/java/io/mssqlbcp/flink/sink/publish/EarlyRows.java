@@ -2,7 +2,9 @@ package io.mssqlbcp.flink.sink.publish;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -13,7 +15,7 @@ import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.WaitingBatch;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import io.mssqlbcp.flink.sink.work.Yielding;
-import io.mssqlbcp.flink.staging.Heap;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import java.sql.SQLException;
@@ -21,10 +23,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -60,22 +60,18 @@ final class EarlyRows {
             throws SQLException {
         Map<TableName, Long> waiting = new HashMap<>();
         Map<Batch.Shape, List<ScheduledLoads.Entry>> byShape =
-                own.stream()
-                        .filter(each -> each.work().held().waiting() > 0)
-                        .collect(
-                                Collectors.groupingBy(
-                                        each ->
-                                                new Batch.Shape(
-                                                        each.load().target().name(),
-                                                        Batch.Destination.TARGET,
-                                                        each.load().layout().withOrder()),
-                                        LinkedHashMap::new,
-                                        Collectors.toList()));
+                Lists.groupBy(
+                        own.stream().filter(each -> each.work().held().waiting() > 0).toList(),
+                        each ->
+                                new Batch.Shape(
+                                        each.load().target().name(),
+                                        Batch.Destination.TARGET,
+                                        each.load().layout().withOrder()));
         for (Map.Entry<Batch.Shape, List<ScheduledLoads.Entry>> alike : byShape.entrySet()) {
             Layout layout = alike.getKey().layout();
             TableName target = alike.getKey().table();
             TableName heap = listed.newHeap();
-            listed.ensureExists(share.sink().settings().connector());
+            listed.schema().ensureApart(session, OwnTable.WAITING_ROWS);
             listed.schema().createHeapUncommitted(session, heap, layout.stagedColumns());
             List<ScheduledLoads.Entry> ofTable =
                     own.stream()
@@ -88,9 +84,7 @@ final class EarlyRows {
             if (rows == 0) {
                 new Ddl(session).drop(heap);
             } else {
-                list(
-                        new Batch.Staged(
-                                target, Batch.Destination.TARGET, layout, rows, new Heap(heap)));
+                list(new Batch.Staged(target, layout, rows, heap));
                 waiting.merge(target, rows, Long::sum);
             }
         }
@@ -116,14 +110,15 @@ final class EarlyRows {
         List<WorkTable> others = all.beside(from.load());
         if (!others.isEmpty()) {
             rows =
-                    "SELECT * FROM "
-                            + new Yielding(from.work().changes(), others, "1 = 1")
+                    Sql.of(
+                            "SELECT * FROM {heap}",
+                            new Yielding(from.work().changes(), others, "1 = 1")
                                     .standing(rows)
-                                    .heap();
+                                    .heap());
         }
         return session.change(
                 StagedRows.insertInto(heap, layout.columns(), false)
-                        + "SELECT %s FROM (%s) AS w".formatted(selected, rows));
+                        + Sql.of("SELECT {selected} FROM ({rows}) AS w", selected, rows));
     }
 
     private void list(Batch.Staged rows) throws SQLException {
@@ -131,14 +126,16 @@ final class EarlyRows {
         Instant since =
                 ForeignKeyWait.timeOf(
                         session.number(
-                                "SELECT MIN(%s) FROM %s"
-                                        .formatted(Layout.ORDER.name(), rows.heap())));
+                                Sql.of(
+                                        "SELECT MIN({order}) FROM {heap}",
+                                        Layout.ORDER.name(),
+                                        rows.heap())));
         new WaitingBatch(
                         share.load().sender().id(),
                         rows,
                         new WaitingBatch.Terms(
                                 plan.retryOptions(),
-                                plan.settings().publishing().foreignKeyWait(),
+                                plan.settings().get(MssqlOptions.FOREIGN_KEY_WAIT),
                                 since))
                 .addTo(listed);
         LOG.debug(

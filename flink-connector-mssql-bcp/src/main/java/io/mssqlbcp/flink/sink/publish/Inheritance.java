@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Permissions;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkPlanner;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.WaitingBatch;
@@ -53,7 +53,7 @@ public record Inheritance(Options options, Load host, boolean expires) {
             WaitingBatch waiting = WaitingBatch.of(entry);
             WaitingBatch.Terms terms = requireNonNull(waiting.terms());
             try {
-                SinkPlan plan = plan(table, waiting.rows().layout(), terms);
+                TablePlan plan = plan(table, waiting.rows().layout(), terms);
                 SinkPlanner.checkTablePermissions(session, plan);
                 new Permissions(session)
                         .requireCreateIn(entry.heap().schema(), "a table of waiting rows");
@@ -81,10 +81,7 @@ public record Inheritance(Options options, Load host, boolean expires) {
                                         Set.of(),
                                         ForeignKeyWait.ofInherited(
                                                 expires ? terms.longestWait() : null))));
-            } catch (SQLException | ValidationException e) {
-                if (e instanceof SQLException failure && ServerErrors.isTransient(failure)) {
-                    throw failure;
-                }
+            } catch (PermanentException | ValidationException e) {
                 LOG.warn(
                         "The rows that wait in {} cannot be loaded into {}, and stay there: {}",
                         entry.heap(),
@@ -95,12 +92,12 @@ public record Inheritance(Options options, Load host, boolean expires) {
         return shares.stream().sorted(Map.Entry.comparingByKey()).map(Map.Entry::getValue).toList();
     }
 
-    private SinkPlan plan(TableDescription table, Layout encoded, WaitingBatch.Terms terms)
+    private TablePlan plan(TableDescription table, Layout encoded, WaitingBatch.Terms terms)
             throws SQLException {
         Layout layout = TargetColumns.holding(encoded, table);
         Map<String, String> given =
                 RetryOptions.toLoad(RetryOptions.read(terms.options()), layout.keyColumns());
         given.put(MssqlOptions.FOREIGN_KEY_WAIT.key(), terms.longestWait().toMillis() + " ms");
-        return SinkPlan.ofEncoded(SinkSettings.of(options, table.name(), given), table, layout);
+        return TablePlan.ofEncoded(SinkSettings.of(options, table.name(), given), table, layout);
     }
 }

@@ -2,119 +2,80 @@ package io.mssqlbcp.flink.sink.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.schema.Describer;
+import io.mssqlbcp.flink.schema.KnownTables;
 import io.mssqlbcp.flink.schema.TableDescription;
-import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Finds the waiting rows that a transaction must try although none of its sinks owns them: those of
  * its tables, and those of the tables whose deletes cascade into its tables. It must see such a
  * delete to record that its own rows are newer.
  */
-final class InheritedRows {
-    private final Session session;
+record InheritedRows(Session session, KnownTables known) {
+    /** Waiting rows of a table, and the load in whose name they are published. */
+    record Inherited(TableDescription table, SinkShare share, SinkLoad host) {}
 
-    /** Of the tables that the loads' tables point to, directly or not. Each is read once. */
-    private final Map<TableName, TableDescription.Rules> ancestors = new HashMap<>();
-
-    InheritedRows(Session session) {
-        this.session = session;
-    }
-
-    /**
-     * The shares that each load inherits, for those that inherit any.
-     *
-     * @param described has the loads' tables, and gets those of the inherited rows
-     */
-    Map<SinkLoad, List<SinkShare>> find(
-            List<SinkLoad> loads, Map<TableName, TableDescription> described) throws SQLException {
-        Map<SinkLoad, List<SinkShare>> shares = new LinkedHashMap<>();
-        Map<StagingSchema, List<SinkLoad>> bySchema =
-                loads.stream()
-                        .filter(
-                                load ->
-                                        !load.share().waitingIn().isEmpty()
-                                                || load.tables().stream()
-                                                        .anyMatch(
-                                                                name ->
-                                                                        requireNonNull(
-                                                                                        described
-                                                                                                .get(
-                                                                                                        name))
-                                                                                .isRelated()))
-                        .collect(
-                                Collectors.groupingBy(
-                                        load -> load.share().sink().settings().staging(),
-                                        LinkedHashMap::new,
-                                        Collectors.toList()));
-        for (Map.Entry<StagingSchema, List<SinkLoad>> alike : bySchema.entrySet()) {
-            WaitingRows listed = new WaitingRows(session, alike.getKey());
-            if (!listed.exists()) {
-                continue;
-            }
-            Map<TableName, SinkLoad> hosts = hosts(alike.getValue(), described);
-            Map<TableName, List<WaitingRows.Entry>> byTable =
-                    listed.of(hosts.keySet()).stream()
-                            .collect(
-                                    Collectors.groupingBy(
-                                            WaitingRows.Entry::target,
-                                            LinkedHashMap::new,
-                                            Collectors.toList()));
-            for (Map.Entry<TableName, List<WaitingRows.Entry>> waiting : byTable.entrySet()) {
-                TableName name = waiting.getKey();
-                TableDescription table =
-                        described.containsKey(name)
-                                ? described.get(name)
-                                : new Describer(session).describe(name).orElse(null);
+    List<Inherited> find(List<SinkLoad> loads) throws SQLException {
+        List<Inherited> found = new ArrayList<>();
+        List<SinkLoad> concerned =
+                loads.stream().filter(load -> !mayHaveWaiting(load).isEmpty()).toList();
+        for (List<SinkLoad> alike :
+                Lists.groupBy(concerned, load -> load.settings().staging()).values()) {
+            WaitingRows listed = new WaitingRows(session, alike.get(0).settings().staging());
+            Map<TableName, SinkLoad> hosts = listed.exists() ? hosts(alike) : Map.of();
+            for (List<WaitingRows.Entry> entries :
+                    Lists.groupBy(listed.of(hosts.keySet()), WaitingRows.Entry::target).values()) {
+                SinkLoad host = requireNonNull(hosts.get(entries.get(0).target()));
+                TableDescription table = known.find(entries.get(0).target()).orElse(null);
                 if (table != null) {
-                    described.put(name, table);
-                    SinkLoad host = requireNonNull(hosts.get(name));
-                    Options options = host.share().sink().settings().planning().definition();
-                    shares.computeIfAbsent(host, any -> new ArrayList<>())
-                            .addAll(
-                                    new Inheritance(options, host.share().load(), false)
-                                            .shares(session, table, waiting.getValue()));
+                    new Inheritance(host.settings().options(), host.share().load(), false)
+                            .shares(session, table, entries)
+                            .forEach(share -> found.add(new Inherited(table, share, host)));
                 }
             }
         }
-        return shares;
+        return found;
+    }
+
+    /** Those of a load's own tables in which rows wait, or could. */
+    private static List<TableName> mayHaveWaiting(SinkLoad load) {
+        return Stream.concat(
+                        load.share().waitingIn().stream(),
+                        load.tables().stream()
+                                .filter(TableDescription::isRelated)
+                                .map(TableDescription::name))
+                .toList();
     }
 
     /** For each table whose waiting rows matter, the first load that they matter to. */
-    private Map<TableName, SinkLoad> hosts(
-            List<SinkLoad> loads, Map<TableName, TableDescription> described) throws SQLException {
+    private Map<TableName, SinkLoad> hosts(List<SinkLoad> loads) throws SQLException {
         Map<TableName, SinkLoad> hosts = new LinkedHashMap<>();
-        for (SinkLoad load : loads) {
-            load.share().waitingIn().forEach(name -> hosts.putIfAbsent(name, load));
-            load.tables().stream()
-                    .filter(name -> requireNonNull(described.get(name)).isRelated())
-                    .forEach(name -> hosts.putIfAbsent(name, load));
-        }
+        loads.forEach(load -> mayHaveWaiting(load).forEach(name -> hosts.putIfAbsent(name, load)));
         Set<TableName> seen = new HashSet<>();
         for (SinkLoad load : loads) {
             Deque<TableName> parents = new ArrayDeque<>();
-            for (TableName name :
-                    load.share().batches().isEmpty() ? Set.<TableName>of() : load.tables()) {
-                parents.addAll(requireNonNull(described.get(name)).rules().parents());
+            if (!load.share().messages().isEmpty()) {
+                load.tables().forEach(table -> parents.addAll(table.rules().parents()));
             }
             while (!parents.isEmpty()) {
                 TableName parent = parents.pop();
-                TableDescription.Rules rules = rulesOf(parent, described);
+                TableDescription.Rules rules =
+                        known.find(parent)
+                                .map(TableDescription::rules)
+                                .orElse(TableDescription.Rules.NONE);
                 if (rules.cascades() && seen.add(parent)) {
                     hosts.putIfAbsent(parent, load);
                     parents.addAll(rules.parents());
@@ -122,20 +83,5 @@ final class InheritedRows {
             }
         }
         return hosts;
-    }
-
-    private TableDescription.Rules rulesOf(
-            TableName table, Map<TableName, TableDescription> described) throws SQLException {
-        if (described.containsKey(table)) {
-            return described.get(table).rules();
-        } else if (!ancestors.containsKey(table)) {
-            ancestors.put(
-                    table,
-                    new Describer(session)
-                            .describe(table)
-                            .map(TableDescription::rules)
-                            .orElse(TableDescription.Rules.NONE));
-        }
-        return ancestors.get(table);
     }
 }

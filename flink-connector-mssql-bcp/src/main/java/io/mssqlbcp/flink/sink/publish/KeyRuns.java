@@ -1,75 +1,165 @@
 package io.mssqlbcp.flink.sink.publish;
 
+import static java.util.Objects.requireNonNull;
+
+import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.work.LayoutMerge;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkSql;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 
-/** Splits a table's changes where their key changes, since a load matches rows by one key. */
+/**
+ * Divides the changes of a table that follows a source, whose layouts may alternate. All of them
+ * make one load, until their key changes.
+ */
 final class KeyRuns {
+    private static final long NOT_TRUNCATED = Long.MIN_VALUE;
+
     /**
-     * A stretch of the stream in which all changes have one key.
-     *
-     * @param after the order number that its changes come after
-     * @param until the last order number that may be its own
+     * A stretch of the stream in which all changes have one key, from the order number {@code
+     * first} on.
      */
-    record Run(Object key, long after, long until) {
-        boolean has(long order) {
-            return order > after && order <= until;
-        }
-    }
+    private record Stretch(Object key, long first) {}
 
     private final Target target;
-    private final List<Object> keys = new ArrayList<>();
-    private final List<String> queries = new ArrayList<>();
+    private final long truncated;
+    private final Layout keyOnly;
+    private final Object primaryKey;
 
-    KeyRuns(Target target) {
+    /**
+     * Whether the truncation is one delete for each key. {@code TRUNCATE} can neither set a soft
+     * delete's flag, nor wait for child rows.
+     */
+    private final boolean byDeletes;
+
+    /** The batches of each shape, by their key's columns or, without a key, their layout. */
+    private final Map<Object, List<List<Batch>>> byKey = new LinkedHashMap<>();
+
+    KeyRuns(Target target, List<Message> messages) throws SQLException {
+        TableDescription table = target.table();
         this.target = target;
-    }
-
-    /** Adds the rows of batches of one shape that come after an order number. */
-    void add(Object key, List<Batch> alike, long after) throws SQLException {
-        queries.add(
-                WorkSql.of(
-                                """
-                                SELECT {keyNumber} AS k, {order} AS o FROM ({rows}) AS w WHERE {order} > {after}\
-                                """)
-                        .with("keyNumber", numberOf(key))
-                        .with("rows", target.scratch().stage(alike).query())
-                        .with("after", after)
-                        .text());
-    }
-
-    /** Adds a change that is in no batch. */
-    void add(Object key, long order) {
-        queries.add("SELECT %s AS k, CAST(%s AS bigint) AS o".formatted(numberOf(key), order));
-    }
-
-    private int numberOf(Object key) {
-        if (!keys.contains(key)) {
-            keys.add(key);
+        this.truncated =
+                Message.only(Message.Truncation.class, messages).stream()
+                        .mapToLong(Message.Truncation::order)
+                        .max()
+                        .orElse(NOT_TRUNCATED);
+        this.keyOnly =
+                new Layout(
+                        table.readable(table.primaryKey()),
+                        Lists.indexes(table.primaryKey().size()),
+                        true);
+        this.primaryKey = Set.copyOf(keyOnly.values());
+        this.byDeletes =
+                truncated != NOT_TRUNCATED
+                        && keyOnly.isUpsert()
+                        && (table.isRelated() || !target.rule().removesRows());
+        List<Batch> batches = Batch.changes(messages);
+        if (byDeletes || (empties() && Batch.rowsIn(batches) == 0)) {
+            byKey.put(primaryKey, new ArrayList<>());
         }
-        return keys.indexOf(key);
+        for (List<Batch> alike : Batch.byShape(batches)) {
+            Layout layout = alike.get(0).layout();
+            if (Batch.rowsIn(alike) > 0) {
+                // Appended rows have no order to keep.
+                byKey.computeIfAbsent(
+                                layout.isUpsert()
+                                        ? Set.copyOf(
+                                                TargetColumns.holding(layout, table).keyColumns())
+                                        : layout,
+                                any -> new ArrayList<>())
+                        .add(alike);
+            }
+        }
+    }
+
+    /** Whether the table is to be emptied before the first run. */
+    boolean empties() {
+        return truncated != NOT_TRUNCATED && !byDeletes;
     }
 
     /** In their order. */
-    List<Run> find() throws SQLException {
-        List<Run> open =
-                target.session()
-                        .query(
-                                "SELECT k, o FROM (SELECT k, o, LAG(k) OVER (ORDER BY o) AS previous FROM (%s) AS c) AS r WHERE previous IS NULL OR previous <> k ORDER BY o"
-                                        .formatted(String.join(" UNION ALL ", queries)),
-                                row ->
-                                        new Run(
-                                                keys.get(row.getInt(1)),
-                                                row.getLong(2) - 1,
-                                                Long.MAX_VALUE));
-        List<Run> runs = new ArrayList<>(open);
-        for (int i = 1; i < open.size(); i++) {
-            runs.set(i - 1, new Run(open.get(i - 1).key, open.get(i - 1).after, open.get(i).after));
+    List<TableInput.Run> runs() throws SQLException {
+        List<Stretch> stretches = stretches();
+        // If each key has one stretch, no order number is needed to tell them apart.
+        boolean bounded =
+                stretches.stream().map(Stretch::key).distinct().count() < stretches.size();
+        List<TableInput.Run> runs = new ArrayList<>();
+        for (int i = 0; i < stretches.size(); i++) {
+            Object key = stretches.get(i).key();
+            List<List<Batch>> shapes = requireNonNull(byKey.get(key));
+            long after = bounded ? stretches.get(i).first() - 1 : Long.MIN_VALUE;
+            long until =
+                    bounded && i + 1 < stretches.size()
+                            ? stretches.get(i + 1).first() - 1
+                            : Long.MAX_VALUE;
+            boolean deletesAll =
+                    byDeletes && key.equals(primaryKey) && truncated > after && truncated <= until;
+            runs.add(
+                    new TableInput.Run(
+                            shapes,
+                            shapes.isEmpty()
+                                    ? keyOnly
+                                    : LayoutMerge.union(
+                                            TargetColumns.holding(shapes, target.table())),
+                            Math.max(after, start(key)),
+                            until,
+                            deletesAll ? OptionalLong.of(truncated) : OptionalLong.empty()));
         }
         return runs;
+    }
+
+    /** Rows from before the truncation matter only if its deletes find them, and mark them. */
+    private long start(Object key) {
+        return byDeletes && (key.equals(primaryKey) || !target.rule().removesRows())
+                ? NOT_TRUNCATED
+                : truncated;
+    }
+
+    private List<Stretch> stretches() throws SQLException {
+        List<Object> keys = List.copyOf(byKey.keySet());
+        List<Stretch> whole = keys.stream().map(key -> new Stretch(key, 0)).toList();
+        if (keys.size() < 2 || keys.stream().allMatch(Layout.class::isInstance)) {
+            return whole;
+        }
+        List<String> changes = new ArrayList<>();
+        for (Object key : keys) {
+            for (List<Batch> alike : requireNonNull(byKey.get(key))) {
+                changes.add(
+                        WorkSql.of(
+                                "SELECT {keyNumber} AS k, {order} AS o FROM ({rows}) AS w WHERE"
+                                        + " {order} > {after}",
+                                keys.indexOf(key),
+                                target.scratch().stage(alike).query(),
+                                start(key)));
+            }
+        }
+        if (byDeletes) {
+            changes.add(
+                    Sql.of(
+                            "SELECT {keyNumber} AS k, CAST({truncated} AS bigint) AS o",
+                            keys.indexOf(primaryKey),
+                            truncated));
+        }
+        List<Stretch> found =
+                target.session()
+                        .query(
+                                Sql.of(
+                                        "SELECT k, o FROM (SELECT k, o, LAG(k) OVER (ORDER BY o) AS"
+                                            + " previous FROM ({changes}) AS c) AS r WHERE previous"
+                                            + " IS NULL OR previous <> k ORDER BY o",
+                                        String.join(" UNION ALL ", changes)),
+                                row -> new Stretch(keys.get(row.getInt(1)), row.getLong(2)));
+        return found.isEmpty() ? whole.subList(0, 1) : found;
     }
 }

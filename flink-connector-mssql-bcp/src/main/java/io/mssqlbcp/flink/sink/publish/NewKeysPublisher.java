@@ -1,12 +1,11 @@
 package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
-import io.mssqlbcp.flink.sink.work.ChangeStatements;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkSql;
@@ -27,12 +26,12 @@ record NewKeysPublisher(Target target, StagedRows staged, long count) implements
     static Optional<Publisher> of(Target target, StagedRows staged, long count)
             throws SQLException {
         Layout layout = TargetColumns.holding(staged.layout(), target.table());
-        List<String> key = ChangeStatements.names(layout.keyColumns());
+        List<String> key = layout.keyNames();
         TableDescription table = target.table();
         MergeRule rule = target.rule();
         if (count < MIN_ROWS
-                || target.fallbacks().contains(Fallback.KEYS_REPEAT)
-                || target.fallbacks().contains(Fallback.SCHEDULE_ROWS)
+                || !target.allows(Shortcut.NEW_KEYS)
+                || !target.allows(Shortcut.WHOLE_STEPS)
                 || !table.isUnique(key)
                 || table.ignoresDuplicates()
                 || !table.rules().triggers().isEmpty()
@@ -45,25 +44,23 @@ record NewKeysPublisher(Target target, StagedRows staged, long count) implements
                         .anyMatch(
                                 column ->
                                         column.identity()
-                                                && !ChangeStatements.names(layout.values())
-                                                        .contains(column.name()))
+                                                && !layout.names().contains(column.name()))
                 // A key may have been deleted with a higher version.
                 || (rule instanceof MergeRule.Versioned versioned
                         && target.marks(layout.keyColumns(), versioned.version()).any())) {
             return Optional.empty();
         }
-        String others = "SELECT TOP (1) 1 FROM (%s) AS w".formatted(staged.query());
+        String others = Sql.of("SELECT TOP (1) 1 FROM ({rows}) AS w", staged.query());
         return target.session()
                                 .number(
                                         WorkSql.of(
-                                                        """
-                                                        SELECT COALESCE(({others} JOIN {table} AS t ON {sameKey}), ({others} \
-                                                        WHERE w.{deleted} = 1))\
-                                                        """)
-                                                .with("others", others)
-                                                .with("table", target.name())
-                                                .with("sameKey", Sql.equal("t", key, "w", key))
-                                                .text())
+                                                """
+                                                SELECT COALESCE(({others} JOIN {table} AS t ON {sameKey}), ({others} \
+                                                WHERE w.{deleted} = 1))\
+                                                """,
+                                                others,
+                                                target.name(),
+                                                Sql.equal("t", "w", key)))
                         == 0
                 ? Optional.of(new NewKeysPublisher(target, staged, count))
                 : Optional.empty();
@@ -78,9 +75,9 @@ record NewKeysPublisher(Target target, StagedRows staged, long count) implements
             target.inserting(
                     TargetColumns.holding(staged.layout(), target.table()).values(),
                     () -> staged.appendTo(target.session(), target.name(), target.tableLock()));
-        } catch (SQLException e) {
+        } catch (PermanentException e) {
             // A later change of a refused row's key may be good.
-            throw ServerErrors.refusesRow(e) ? new Fallback.Needed(Fallback.KEYS_REPEAT, e) : e;
+            throw e.refusesRow() ? target.giveUp(Shortcut.NEW_KEYS, e) : e;
         }
         target.tally().add(step, count);
     }

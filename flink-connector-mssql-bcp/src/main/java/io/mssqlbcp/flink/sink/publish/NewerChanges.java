@@ -1,19 +1,21 @@
 package io.mssqlbcp.flink.sink.publish;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +39,7 @@ final class NewerChanges {
         this.share = share;
         this.rejected = new RejectedRows(session, share.sink().settings().staging());
         this.scratch = scratch;
-        this.changes =
-                Stream.concat(waited.stream(), Batch.changes(share.batches()).stream()).toList();
+        this.changes = Lists.concat(waited, Batch.changes(share.messages()));
     }
 
     /** Whether every change has been compared with every rejected one. */
@@ -50,16 +51,16 @@ final class NewerChanges {
     void holdEarlier() throws SQLException {
         // A part may come before the part that has its rejected rows.
         complete =
-                share.sink().settings().badRows().skipped()
+                share.sink().settings().skipsBadRows()
                         && share.load().parts().size() <= 1
                         // Among many tables, one without a key matters only if it has rejected
                         // changes.
-                        && (share.sink().plan().sync() != null
+                        && (share.sink().plan() instanceof SyncPlan
                                 || changes.stream().allMatch(batch -> batch.layout().isUpsert()))
                         && (changes.isEmpty() || rejected.takesHolds());
         // Rows that have waited set their holds when they came, and are older than what was
         // rejected since.
-        hold(Batch.changes(share.batches()), null, MAX_EARLIER_KEYS);
+        hold(Batch.changes(share.messages()), null, MAX_EARLIER_KEYS);
     }
 
     /** Once the load's own rejected rows are stored. */
@@ -68,7 +69,7 @@ final class NewerChanges {
     }
 
     private void hold(List<Batch> newer, @Nullable UUID ofLoad, int most) throws SQLException {
-        for (List<Batch> alike : Batch.byShape(newer).values()) {
+        for (List<Batch> alike : Batch.byShape(newer)) {
             if (!complete) {
                 return;
             }
@@ -97,7 +98,7 @@ final class NewerChanges {
     private static boolean hasFields(String json, Set<String> names) {
         try {
             return RowJson.fields(json).keySet().equals(names);
-        } catch (RowJson.Unreadable e) {
+        } catch (Unreadable e) {
             return false;
         }
     }

@@ -1,8 +1,8 @@
 package io.mssqlbcp.flink.sink.publish;
 
-import static java.util.stream.Collectors.joining;
-
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Constraints;
@@ -10,10 +10,11 @@ import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkTable;
+import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -42,13 +43,13 @@ final class OverwritePublisher implements Publisher {
         TableDescription table = target.table();
         boolean worthKeeping =
                 table.rules().referenced()
-                        || target.settings().table().upsertKey() != null
+                        || target.settings().options().has(MssqlOptions.UPSERT_KEY)
                         || target.settings().range().isPresent();
         if (!childLoaded && (!worthKeeping || Batch.rowsIn(batches) == 0)) {
             return Optional.empty();
         }
         Layout layout = TargetColumns.holding(batches.get(0).layout(), table);
-        List<String> names = ChangeStatements.names(layout.values());
+        List<String> names = layout.names();
         List<Integer> key =
                 layout.isUpsert()
                         ? layout.key()
@@ -92,14 +93,14 @@ final class OverwritePublisher implements Publisher {
                                                 || key.child().equals(target.name())
                                                 || emptied.contains(key.child()))) {
             deleted = ddl.deleteIfAny("DELETE", from);
-        } else if (range.isPresent() || target.fallbacks().contains(Fallback.NO_TRUNCATE)) {
+        } else if (range.isPresent() || !target.allows(Shortcut.TRUNCATE)) {
             deleted = ddl.deleteWithoutCascade(target.table(), from);
         } else {
             try {
                 deleted = target.session().number("SELECT COUNT_BIG(*)" + from);
                 ddl.empty(target.table());
-            } catch (SQLException e) {
-                throw new Fallback.Needed(Fallback.NO_TRUNCATE, e);
+            } catch (PermanentException e) {
+                throw target.giveUp(Shortcut.TRUNCATE, e);
             }
         }
         target.tally().add(Step.DELETE, deleted);
@@ -125,15 +126,7 @@ final class OverwritePublisher implements Publisher {
         // A masked key would be copied as it is shown, and one with a NULL finds no row.
         if (!changes.hasMaskedKey()) {
             work.addDeletes(
-                    "t",
-                    others(Step.WRITES)
-                            + changes.key().stream()
-                                    .map(
-                                            column ->
-                                                    " AND t."
-                                                            + Sql.quote(column.name())
-                                                            + " IS NOT NULL")
-                                    .collect(joining()));
+                    "t", others(Step.WRITES) + Sql.andNotNull("t", SqlColumn.names(changes.key())));
         }
         deleteOthers(changes.hasMaskedKey() ? Step.WRITES : Step.ALL);
         return work;
@@ -147,10 +140,10 @@ final class OverwritePublisher implements Publisher {
     }
 
     private String others(List<Step> spared) {
-        return " FROM "
-                + target.name()
-                + " AS t WHERE NOT "
-                + work.hasOrKeeps("t", spared)
-                + target.settings().range().map(range -> " AND " + range).orElse("");
+        return Sql.of(
+                " FROM {target} AS t WHERE NOT {isKept}{inRange}",
+                target.name(),
+                work.hasOrKeeps("t", spared),
+                target.settings().range().map(range -> " AND " + range).orElse(""));
     }
 }

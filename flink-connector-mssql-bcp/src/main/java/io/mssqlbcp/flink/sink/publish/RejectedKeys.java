@@ -2,14 +2,13 @@ package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.bcp.BadValueException;
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.bcp.RowBuffer;
-import io.mssqlbcp.flink.bcp.RowEncoder;
-import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.CarriedRows;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.staging.RejectedRows;
@@ -17,14 +16,12 @@ import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.StringData;
 
@@ -35,11 +32,9 @@ import org.apache.flink.table.data.StringData;
 public record RejectedKeys(StagedRows rows, List<String> key) {
     public static final String NEWER_CHANGE = "A newer change of its key has come since.";
 
-    private static final SqlColumn ID =
-            new SqlColumn("flink_bcp_id", SqlType.of(SqlType.Kind.BIGINT), false);
-    private static final int BUFFER_BYTES = 4 << 20;
+    private static final SqlColumn ID = SqlColumn.of("flink_bcp_id", SqlType.Kind.BIGINT, false);
 
-    /** A key that does not fit these columns is left out, since no row can have it. */
+    /** A key that does not fit these columns is left out. */
     public static RejectedKeys stage(
             Session session,
             ScratchTables scratch,
@@ -47,47 +42,26 @@ public record RejectedKeys(StagedRows rows, List<String> key) {
             List<SqlColumn> key,
             List<RejectedRows.Key> keys)
             throws SQLException {
-        List<SqlColumn> values = Stream.concat(key.stream(), Stream.of(ID)).toList();
+        List<SqlColumn> values = Lists.concat(key, List.of(ID));
 
-        RowFormat format =
-                new RowFormat(
-                        RowJson.rowType(values),
-                        IntStream.range(0, values.size()).boxed().toList(),
-                        new Layout(values, List.of(), true),
-                        ZoneOffset.UTC,
-                        session.dialect());
-        Layout layout = format.layout();
-        RowBuffer buffer = new RowBuffer(format, BUFFER_BYTES);
-        List<Batch> batches = new ArrayList<>();
+        CarriedRows rows =
+                new CarriedRows(
+                        table,
+                        Batch.Destination.TARGET,
+                        RowJson.format(
+                                new Layout(values, List.of(), true),
+                                ZoneOffset.UTC,
+                                session.dialect()));
         for (RejectedRows.Key each : keys) {
-            if (add(each, buffer, values) && buffer.isFull()) {
-                batches.add(drain(buffer, table, layout));
+            try {
+                GenericRowData row = RowJson.read(RowJson.fields(each.json()), values);
+                row.setField(key.size(), StringData.fromString(Long.toString(each.id())));
+                rows.add(row, each.order(), false);
+            } catch (BadValueException | Unreadable e) {
+                // No row can have this key.
             }
         }
-        batches.add(drain(buffer, table, layout));
-        return new RejectedKeys(scratch.stage(batches), key.stream().map(SqlColumn::name).toList());
-    }
-
-    private static boolean add(RejectedRows.Key key, RowBuffer buffer, List<SqlColumn> values) {
-        try {
-            GenericRowData row = RowJson.read(RowJson.fields(key.json()), values);
-            row.setField(values.size() - 1, StringData.fromString(Long.toString(key.id())));
-            buffer.add(row, key.order());
-            return true;
-        } catch (BadValueException | RowJson.Unreadable e) {
-            return false;
-        }
-    }
-
-    /** The buffer's rows, as a batch. */
-    public static Batch drain(RowBuffer buffer, TableName table, Layout layout) {
-        Batch batch =
-                Batch.Carried.of(
-                        new Batch.Shape(table, Batch.Destination.TARGET, layout),
-                        buffer,
-                        new RowEncoder());
-        buffer.clear();
-        return batch;
+        return new RejectedKeys(scratch.stage(rows.take()), SqlColumn.names(key));
     }
 
     /** A query for the ids of the keys that one of these rows has too. */
@@ -104,7 +78,7 @@ public record RejectedKeys(StagedRows rows, List<String> key) {
 
     /** Like {@link #idsIn}, if that row has a higher order number. */
     public String idsOlderThan(StagedRows changes) {
-        return ids("(" + changes.query() + ")", WorkSql.of(" AND c.{order} > k.{order}").text());
+        return ids("(" + changes.query() + ")", WorkSql.of(" AND c.{order} > k.{order}"));
     }
 
     /** Whether each key meets a condition on its columns, by its id. */
@@ -112,12 +86,11 @@ public record RejectedKeys(StagedRows rows, List<String> key) {
         return session
                 .query(
                         Sql.of(
-                                        "SELECT {id}, CASE WHEN {condition} THEN 1 ELSE 0 END FROM"
-                                                + " ({rows}) AS k")
-                                .with("id", ID.name())
-                                .with("condition", condition)
-                                .with("rows", rows.query())
-                                .text(),
+                                "SELECT {id}, CASE WHEN {condition} THEN 1 ELSE 0 END FROM ({rows})"
+                                        + " AS k",
+                                ID.name(),
+                                condition,
+                                rows.query()),
                         row -> Map.entry(row.getLong(1), row.getInt(2) == 1))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
@@ -125,15 +98,14 @@ public record RejectedKeys(StagedRows rows, List<String> key) {
 
     private String ids(String relation, String condition) {
         return Sql.of(
-                        """
-                        SELECT k.{id} FROM ({rows}) AS k WHERE EXISTS (SELECT 1 FROM {relation} AS c \
-                        WHERE {sameKey}{condition})\
-                        """)
-                .with("id", ID.name())
-                .with("rows", rows.query())
-                .with("relation", relation)
-                .with("sameKey", Sql.equal("c", key, "k", key))
-                .with("condition", condition)
-                .text();
+                """
+                SELECT k.{id} FROM ({rows}) AS k WHERE EXISTS (SELECT 1 FROM {relation} AS c \
+                WHERE {sameKey}{condition})\
+                """,
+                ID.name(),
+                rows.query(),
+                relation,
+                Sql.equal("c", "k", key),
+                condition);
     }
 }

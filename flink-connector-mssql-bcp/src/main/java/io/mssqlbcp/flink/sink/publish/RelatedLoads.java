@@ -4,7 +4,7 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.KeyOrder;
 import io.mssqlbcp.flink.sink.schedule.RowScheduler;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkTable;
@@ -47,7 +47,7 @@ final class RelatedLoads {
         for (List<TableLoad> due : waves()) {
             List<TableLoad> wave = new ArrayList<>();
             for (TableLoad load : due) {
-                wave.add(load.ready(scheduled));
+                wave.add(load.attempt(() -> load.ready(scheduled)));
             }
             setRules(wave, false);
             publish(wave);
@@ -79,16 +79,14 @@ final class RelatedLoads {
 
     private static void setRules(List<TableLoad> wave, boolean on) throws SQLException {
         for (TableLoad load : wave) {
-            load.target().enter();
-            load.setRules(on);
+            load.perform(() -> load.setRules(on));
         }
     }
 
     private record Publishing(TableLoad load, Publisher publisher) {
         void apply(List<Step> steps) throws SQLException {
-            load.target().enter();
             for (Step step : steps) {
-                publisher.apply(step);
+                load.perform(() -> publisher.apply(step));
             }
         }
     }
@@ -97,18 +95,18 @@ final class RelatedLoads {
         Map<TableName, Publisher> inPlace = startOverwrites(wave);
         List<Publishing> parentsFirst = new ArrayList<>();
         for (TableLoad load : wave) {
-            load.target().enter();
             Publisher overwriting = inPlace.get(load.target().name());
             if (overwriting != null) {
                 parentsFirst.add(new Publishing(load, overwriting));
             } else if (Batch.rowsIn(load.batches()) > 0) {
-                parentsFirst.add(new Publishing(load, load.publisher(sharesTable(load))));
+                parentsFirst.add(
+                        new Publishing(
+                                load, load.attempt(() -> load.publisher(sharesTable(load)))));
             }
         }
         boolean byRow = false;
         for (Publishing each : parentsFirst) {
-            each.load.target().enter();
-            byRow = byRow || each.load.needsSchedule(each.publisher);
+            byRow = byRow || each.load.attempt(() -> each.load.needsSchedule(each.publisher));
         }
         LOG.debug(
                 "Publishing to {} {}.",
@@ -120,7 +118,7 @@ final class RelatedLoads {
             applyAtOnce(parentsFirst);
         }
         for (Publishing each : parentsFirst) {
-            finish(each);
+            each.load.perform(() -> finish(each));
         }
     }
 
@@ -134,7 +132,6 @@ final class RelatedLoads {
         for (int i = wave.size() - 1; i >= 0; i--) {
             TableLoad load = wave.get(i);
             if (load.overwrites()) {
-                load.target().enter();
                 boolean childLoaded =
                         all.stream()
                                 .anyMatch(
@@ -146,12 +143,16 @@ final class RelatedLoads {
                 Optional<Publisher> publisher =
                         sharesTable(load)
                                 ? Optional.empty()
-                                : OverwritePublisher.inPlace(
-                                        load.target(), load.batches(), childLoaded);
+                                : load.attempt(
+                                        () ->
+                                                OverwritePublisher.inPlace(
+                                                        load.target(),
+                                                        load.batches(),
+                                                        childLoaded));
                 if (publisher.isPresent()) {
                     inPlace.put(load.target().name(), publisher.get());
                 } else {
-                    OverwritePublisher.empty(load.target(), emptied);
+                    load.perform(() -> OverwritePublisher.empty(load.target(), emptied));
                     if (load.target().settings().range().isEmpty()) {
                         emptied.add(load.target().name());
                     }
@@ -180,8 +181,7 @@ final class RelatedLoads {
                 each.apply(List.of(Step.DELETE));
             }
             if (sharesTable(each.load)) {
-                each.load.target().enter();
-                each.publisher.restate();
+                each.load.perform(each.publisher::restate);
             }
             each.apply(Step.WRITES);
         }
@@ -194,9 +194,8 @@ final class RelatedLoads {
         List<WorkTable> earlier = scheduled.all();
         List<RowScheduler.Rows> rows = new ArrayList<>();
         for (Publishing each : parentsFirst) {
-            each.load.target().enter();
-            each.load.target().fallbacks().add(Fallback.SCHEDULE_ROWS);
-            rows.add(toSchedule(each.load, each.publisher.rows()));
+            each.load.target().shortcuts().ruleOut(Shortcut.WHOLE_STEPS);
+            rows.add(toSchedule(each.load, each.load.attempt(each.publisher::rows)));
         }
         new RowScheduler(rows, earlier).run();
     }
@@ -208,11 +207,11 @@ final class RelatedLoads {
 
     private void finish(Publishing applied) throws SQLException {
         Target target = applied.load.target();
-        target.enter();
+
         WorkTable later = applied.publisher.finish().orElse(null);
         if (later == null) {
             return;
-        } else if (later.breaksRule() || target.fallbacks().contains(Fallback.SCHEDULE_ROWS)) {
+        } else if (later.breaksRule() || !target.allows(Shortcut.WHOLE_STEPS)) {
             new RowScheduler(List.of(toSchedule(applied.load, later)), List.of()).run();
         } else {
             later.steps().applyAll(Step.DELETE);

@@ -6,16 +6,16 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.WaitingBatch;
-import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RetryOptions;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Puts a hold on the rejected rows of the range that an overwrite replaces, and drops its waiting
  * rows, since the overwrite's input may have them again.
  */
-record ReloadedRange(SinkPlan plan, TableName table, Session session, ScratchTables scratch) {
+record ReloadedRange(TablePlan plan, TableName table, Session session, ScratchTables scratch) {
     void holdRejected() throws SQLException {
         RejectedRows rejected = new RejectedRows(session, plan.settings().staging());
         if (!rejected.takesHolds()) {
@@ -50,41 +50,28 @@ record ReloadedRange(SinkPlan plan, TableName table, Session session, ScratchTab
     void dropWaiting() throws SQLException {
         String range = plan.settings().range().orElseThrow();
         WaitingRows listed = new WaitingRows(session, plan.settings().staging());
+        List<String> needed = SqlColumn.names(columnsOfRange());
         for (WaitingRows.Entry entry : listed.readableOf(table)) {
             WaitingBatch waiting = WaitingBatch.of(entry);
             Batch.Staged rows = waiting.rows();
-            if (!ChangeStatements.names(rows.layout().values())
-                    .containsAll(ChangeStatements.names(columnsOfRange()))) {
+            if (!rows.layout().names().containsAll(needed)) {
                 continue;
             }
             listed.take(entry);
             long left =
                     rows.rowCount()
                             - session.change(
-                                    Sql.of("DELETE FROM {heap} WHERE ({range}){onlyWrites}")
-                                            .with("heap", rows.heap())
-                                            .with("range", range)
-                                            .with(
-                                                    "onlyWrites",
-                                                    rows.layout().isUpsert()
-                                                            ? " AND "
-                                                                    + Layout.DELETED.name()
-                                                                    + " = 0"
-                                                            : "")
-                                            .text());
+                                    Sql.of(
+                                            "DELETE FROM {heap} WHERE ({range}){onlyWrites}",
+                                            rows.heap(),
+                                            range,
+                                            rows.layout().isUpsert()
+                                                    ? " AND " + Layout.DELETED.name() + " = 0"
+                                                    : ""));
             if (left == 0) {
                 new Ddl(session).drop(rows.heap());
             } else {
-                new WaitingBatch(
-                                waiting.owner(),
-                                new Batch.Staged(
-                                        rows.table(),
-                                        rows.destination(),
-                                        rows.layout(),
-                                        left,
-                                        rows.rows()),
-                                waiting.terms())
-                        .addTo(listed);
+                waiting.with(table, left).addTo(listed);
             }
         }
     }
@@ -102,10 +89,10 @@ record ReloadedRange(SinkPlan plan, TableName table, Session session, ScratchTab
         String itsRange;
         try {
             itsRange = RetryOptions.read(row.options()).get(MssqlOptions.REPLACE_WHERE.key());
-        } catch (RowJson.Unreadable e) {
+        } catch (Unreadable e) {
             return true;
         }
-        return Objects.equals(itsRange, plan.settings().table().range())
+        return Objects.equals(itsRange, plan.settings().get(MssqlOptions.REPLACE_WHERE))
                 || (inside == null ? itsRange == null : inside);
     }
 
@@ -113,7 +100,7 @@ record ReloadedRange(SinkPlan plan, TableName table, Session session, ScratchTab
     private Map<Long, Boolean> judge(List<RejectedRows.Stored> rows) throws SQLException {
         String range = plan.settings().range().orElseThrow();
         List<SqlColumn> named = columnsOfRange();
-        List<String> names = ChangeStatements.names(named);
+        List<String> names = SqlColumn.names(named);
         List<RejectedRows.Key> values = new ArrayList<>();
         for (RejectedRows.Stored row : rows) {
             fields(row)
@@ -130,7 +117,7 @@ record ReloadedRange(SinkPlan plan, TableName table, Session session, ScratchTab
     private static Optional<Map<String, RowJson.Value>> fields(RejectedRows.Stored row) {
         try {
             return Optional.of(RowJson.fields(row.json()));
-        } catch (RowJson.Unreadable e) {
+        } catch (Unreadable e) {
             return Optional.empty();
         }
     }

@@ -4,20 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.connection.UserSql;
 import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.schema.KnownTables;
+import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
 import io.mssqlbcp.flink.sink.schedule.RowScheduler;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
 import io.mssqlbcp.flink.sink.state.Load;
-import io.mssqlbcp.flink.sink.work.ChangeStatements;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Tally;
@@ -34,13 +41,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.flink.configuration.ConfigOption;
 import org.jspecify.annotations.Nullable;
 
@@ -50,56 +55,63 @@ final class SinkLoad {
     private final Load load;
     private final SinkPlan plan;
     private final SinkSettings settings;
+    private final Attempt attempt;
     private final Session session;
     private final ScratchTables scratch;
-
+    private final KnownTables known;
     private final EarlyRows early;
-    private final List<Batch> batches;
     private final List<Batch> waited;
+
+    /** The rows that have waited, and then the share's own messages. */
+    private final List<Message> messages;
+
     private final Rejections rejections;
     private final @Nullable TableSwap swap;
-    private final @Nullable SyncLoad sync;
     private final NewerChanges newer;
     private final Tally tally = new Tally();
+
+    /** Its messages for each table that it still has to move rows into. */
+    private final Map<TableDescription, List<Message>> byTable = new LinkedHashMap<>();
+
+    private SinkShare.Counts counts = SinkShare.Counts.NONE;
     private boolean createdTable;
     private boolean keptRejects;
 
     /** Refuses rows that are not all there, or too many bad ones. */
-    SinkLoad(SinkShare share, boolean maySwap, Session session, ScratchTables scratch)
-            throws SQLException {
+    SinkLoad(SinkShare share, boolean maySwap, Attempt attempt) throws SQLException {
         this.share = share;
         this.load = share.load();
         this.plan = share.sink().plan();
         this.settings = plan.settings();
-        this.session = session;
-        this.scratch = scratch;
+        this.attempt = attempt;
+        this.session = attempt.transaction.session;
+        this.known = attempt.transaction.known;
+        this.scratch = attempt.scratch;
 
         this.early = new EarlyRows(share, session);
         this.waited = early.take();
-        this.batches = new ArrayList<>(waited);
-        batches.addAll(share.batches());
+        this.messages = Lists.concat(waited, share.messages());
         this.swap =
                 maySwap
                         ? TableSwap.prepare(
                                         share,
-                                        Batch.boundFor(Destination.TARGET, batches),
-                                        session,
-                                        scratch)
+                                        Batch.boundFor(Destination.TARGET, messages),
+                                        attempt)
                                 .orElse(null)
                         : null;
         verify();
         long before =
-                settings.badRows().most() != Long.MAX_VALUE
+                settings.maxErrors() != Long.MAX_VALUE
                         ? new Ledger(session, settings.staging())
                                 .rejectedTotal(load.key().lineage())
                         : 0;
-        long allowed = settings.badRows().most() - before - Batch.rowsIn(rejects());
+        long allowed = settings.maxErrors() - before - Batch.rowsIn(rejects());
         if (allowed < 0) {
-            throw new SQLException(
-                    settings.badRows().tooMany("a value that does not fit its column."));
+            throw new PermanentException(
+                    settings.tooManyErrors("a value that does not fit its column."));
         }
         this.rejections = new Rejections(plan, load.id(), allowed, session, scratch);
-        this.sync = plan.sync() == null ? null : new SyncLoad(this, batches, session, rejections);
+
         this.newer = new NewerChanges(share, waited, session, scratch);
     }
 
@@ -112,29 +124,32 @@ final class SinkLoad {
         return Optional.ofNullable(swap);
     }
 
-    /** Empty for a sink of one table. */
-    Optional<SyncLoad> sync() {
-        return Optional.ofNullable(sync);
+    SinkSettings settings() {
+        return settings;
+    }
+
+    SinkShare.Counts counts() {
+        return counts;
+    }
+
+    void count(SinkShare.Counts more) {
+        counts = counts.plus(more);
     }
 
     Rejections rejections() {
         return rejections;
     }
 
-    boolean hasRows() {
-        return !batches.isEmpty();
+    boolean hasInput() {
+        return !messages.isEmpty();
     }
 
     boolean hasWaited(Batch batch) {
         return waited.contains(batch);
     }
 
-    Tally tally() {
-        return tally;
-    }
-
     private List<Batch> rejects() {
-        return Batch.boundFor(Destination.REJECTED_ROWS, batches);
+        return Batch.boundFor(Destination.REJECTED_ROWS, messages);
     }
 
     private void keepRejected() throws SQLException {
@@ -163,11 +178,11 @@ final class SinkLoad {
 
     /** The staging tables that still are such, each with its batches. */
     private Map<TableName, List<Batch.Staged>> heaps() {
-        return Batch.only(Batch.Staged.class, batches).stream()
-                .filter(batch -> swap == null || !swap.adopted(batch))
-                .collect(
-                        Collectors.groupingBy(
-                                Batch.Staged::heap, LinkedHashMap::new, Collectors.toList()));
+        return Lists.groupBy(
+                Message.only(Batch.Staged.class, messages).stream()
+                        .filter(batch -> swap == null || !swap.adopted(batch))
+                        .toList(),
+                Batch.Staged::heap);
     }
 
     private void verify() throws SQLException {
@@ -183,7 +198,7 @@ final class SinkLoad {
         for (List<Batch.Staged> staged : byHeap) {
             OptionalLong count = counts.next();
             if (count.orElse(-1) != Batch.rowsIn(staged)) {
-                throw new SQLException(
+                throw new PermanentException(
                         "Rows would be lost: the staging table %s should have %s rows, but %s. Restore it, or start the job without state and load these rows again."
                                 .formatted(
                                         staged.get(0).heap(),
@@ -196,48 +211,68 @@ final class SinkLoad {
     }
 
     /**
-     * Returns whether the table may be another than before. {@code complete} is as an earlier load
-     * left it.
+     * Its messages for each table, by the name that they give it. The load's own target may have
+     * none.
      */
-    boolean define(boolean complete) throws SQLException {
+    private Map<TableName, List<Message>> asNamed() {
+        Map<TableName, List<Message>> asNamed = new LinkedHashMap<>();
+        if (plan.described().isPresent()) {
+            asNamed.put(load.target(), List.of());
+        }
+        Set<Destination> apart =
+                Set.of(Destination.REJECTED_ROWS, Destination.RECEIPTS, Destination.RETRACTIONS);
+        asNamed.putAll(
+                Lists.groupBy(
+                        messages.stream()
+                                .filter(
+                                        message ->
+                                                !(message instanceof Batch batch
+                                                        && apart.contains(batch.destination())))
+                                .toList(),
+                        Message::table));
+        return asNamed;
+    }
+
+    /** Runs the DDL that its rows need. */
+    void define() throws SQLException {
         if (share.part() > 0) {
-            return false;
+            return;
         } else if (swap != null) {
             tally.add(Step.DELETE, swap.overwritten());
-            tally.add(Step.INSERT, Batch.rowsIn(Batch.boundFor(Destination.TARGET, batches)));
-            return true;
+            tally.add(Step.INSERT, Batch.rowsIn(Batch.boundFor(Destination.TARGET, messages)));
+            known.changed(List.of(load.target()));
         } else if (load.purpose() == Purpose.CREATE || load.purpose() == Purpose.REPLACE) {
-            if (plan.created() == null) {
-                throw new SQLException(
+            if (!(plan instanceof TablePlan one) || one.created() == null) {
+                throw new PermanentException(
                         "The restored %s creates its table, which this job does not. Restore it with the statement that it was made by."
                                 .formatted(load));
             }
             if (load.purpose() == Purpose.REPLACE) {
-                new DroppedTables(session, settings.planning().definition())
-                        .dropIfExists(load.target());
+                new DroppedTables(session, settings.options()).dropIfExists(load.target());
             }
-            new Ddl(session).create(load.target(), plan.created());
-            return true;
-        } else if (plan.changesDefinition() && !complete) {
-            createdTable = !new Ddl(session).exists(load.target());
-            plan.complete(session);
-            return true;
+            new Ddl(session).create(load.target(), one.created());
+            known.changed(List.of(load.target()));
+        } else if (plan instanceof SyncPlan
+                || (plan.changesDefinition() && !attempt.transaction.hasCommitted(share.sink()))) {
+            createdTable =
+                    new TableFitting(plan, asNamed(), session, known)
+                            .fitAll()
+                            .contains(load.target());
         }
-        return false;
     }
 
     void begin() throws SQLException {
         if (share.part() == 0) {
-            runUserSql(MssqlOptions.PRE_SQL, settings.publishing().preSql());
+            runUserSql(MssqlOptions.PRE_SQL);
         }
         if (load.purpose() == Purpose.OVERWRITE) {
             beginOverwrite();
         }
-        for (Batch truncation : Batch.boundFor(Destination.TRUNCATION, batches)) {
+        for (Message truncation : Message.only(Message.Truncation.class, messages)) {
             settings.staging().recordsOf(session, truncation.table()).emptied();
         }
         newer.holdEarlier();
-        List<Batch> receipts = Batch.boundFor(Destination.RECEIPTS, batches);
+        List<Batch> receipts = Batch.boundFor(Destination.RECEIPTS, messages);
         if (!receipts.isEmpty()) {
             requireNonNull(plan.provenance())
                     .receive(session, load.target(), scratch.stage(receipts), load.id());
@@ -250,68 +285,101 @@ final class SinkLoad {
             settings.staging().recordsOf(session, load.target()).reloaded();
             return;
         } else if (swap == null && !createdTable) {
-            new DroppedTables(session, settings.planning().definition())
+            new DroppedTables(session, settings.options())
                     .keepCopy(load.target(), settings.range());
         }
         if (settings.range().isEmpty()) {
             settings.staging().recordsOf(session, load.target()).emptied();
         } else {
-            ReloadedRange range = new ReloadedRange(plan, load.target(), session, scratch);
+            ReloadedRange range =
+                    new ReloadedRange((TablePlan) plan, load.target(), session, scratch);
             range.holdRejected();
             range.dropWaiting();
         }
     }
 
-    /** Those that it still has to move rows into. */
-    Set<TableName> tables() {
-        if (swap != null) {
-            return Set.of();
+    /** Describes the tables that it still has to move rows into. */
+    void findTables() throws SQLException {
+        Map<TableName, List<Message>> asNamed = swap == null ? asNamed() : Map.of();
+        known.read(asNamed.keySet());
+        for (Map.Entry<TableName, List<Message>> named : asNamed.entrySet()) {
+            List<Message> its = named.getValue();
+            // Nothing is to do for a missing table that is only truncated.
+            if (its.isEmpty()
+                    || !its.stream().allMatch(Message.Truncation.class::isInstance)
+                    || known.find(named.getKey()).isPresent()) {
+                byTable.merge(known.require(named.getKey()), its, Lists::concat);
+            }
         }
-        if (sync != null) {
-            return sync.tables();
-        }
-        Set<TableName> tables = new LinkedHashSet<>(List.of(load.target()));
-        Batch.changes(batches).forEach(batch -> tables.add(batch.table()));
-        return tables;
     }
 
-    List<TableLoad> loadsOf(TableName name, Target target) throws SQLException {
-        return sync != null
-                ? sync.loadsOf(target)
-                : new TableInput(
-                                this,
-                                target,
-                                Batch.changes(batches).stream()
-                                        .filter(batch -> batch.table().equals(name))
-                                        .toList(),
-                                load.purpose() == Purpose.OVERWRITE && name.equals(load.target()))
-                        .loads();
+    Set<TableDescription> tables() {
+        return byTable.keySet();
+    }
+
+    List<TableLoad> tableLoads() throws SQLException {
+        List<TableLoad> loads = new ArrayList<>();
+        for (Map.Entry<TableDescription, List<Message>> each : byTable.entrySet()) {
+            TableDescription table = each.getKey();
+            boolean overwrites =
+                    load.purpose() == Purpose.OVERWRITE
+                            && table.equals(known.require(load.target()));
+            loads.addAll(
+                    DatabaseException.about(
+                            table.name(),
+                            () ->
+                                    new TableInput(this, target(table), each.getValue(), overwrites)
+                                            .loads()));
+        }
+        return loads;
+    }
+
+    private Target target(TableDescription table) {
+        boolean emptied =
+                load.purpose() != Purpose.INSERT
+                        && settings.range().isEmpty()
+                        && !settings.rule().keepsHistory();
+        // A table lock makes inserts parallel in a bare table, and minimally logged in an empty
+        // one. In a stream, it would keep readers out.
+        boolean lockPays =
+                (emptied && table.takesLockHints())
+                        || (load.isWholeInput()
+                                && table.storage() != TableDescription.Storage.INDEXED);
+        return new Target(
+                session,
+                scratch,
+                known,
+                settings,
+                table,
+                settings.locksTable(lockPays),
+                attempt.transaction.shortcutsOf(table),
+                tally,
+                attempt.now.atZone(plan.zone()).toOffsetDateTime(),
+                plan instanceof SyncPlan ? rejections::rivals : null);
     }
 
     RowScheduler.Rows toSchedule(Layout encoded, WorkTable work) {
-        TableName table = work.changes().target().name();
+        TableName table = work.target().name();
         return new RowScheduler.Rows(
                 work,
-                Batch.boundFor(Destination.RETRACTIONS, batches).stream()
+                Batch.boundFor(Destination.RETRACTIONS, messages).stream()
                         .filter(
                                 batch ->
                                         batch.table().equals(table)
-                                                && ChangeStatements.names(
-                                                                batch.layout().keyColumns())
-                                                        .equals(
-                                                                ChangeStatements.names(
-                                                                        encoded.keyColumns())))
+                                                && batch.layout()
+                                                        .keyNames()
+                                                        .equals(encoded.keyNames()))
                         .toList(),
                 rejections,
                 share.foreignKeyWait());
     }
 
-    SinkShare.Counts finish(ScheduledLoads scheduled) throws SQLException {
-        Map<TableName, Long> waitingIn = early.leave(scheduled.of(this), scheduled);
+    void finish() throws SQLException {
+        Map<TableName, Long> waitingIn = early.leave(attempt.scheduled.of(this), attempt.scheduled);
         long waiting = waitingIn.values().stream().mapToLong(Long::longValue).sum();
         keepRejected();
         if (!rejects().isEmpty() || rejections.count() > 0) {
-            for (Batch.Truncation truncation : Batch.only(Batch.Truncation.class, batches)) {
+            for (Message.Truncation truncation : Message.only(Message.Truncation.class, messages)) {
                 new RejectedRows(session, settings.staging())
                         .holdBefore(truncation.table(), load.id(), truncation.order());
             }
@@ -322,31 +390,34 @@ final class SinkLoad {
             newer.holdOwn();
         }
         if (share.part() >= load.parts().size() - 1) {
-            runUserSql(MssqlOptions.POST_SQL, settings.publishing().postSql());
+            runUserSql(MssqlOptions.POST_SQL);
         }
-        return new SinkShare.Counts(
-                Math.max(0, Batch.rowsIn(Batch.changes(batches)) - rejections.count() - waiting),
-                Batch.rowsIn(rejects()) + rejections.count(),
-                waiting,
-                waitingIn.keySet(),
-                tally.effects(),
-                newer.isComplete());
+        count(
+                new SinkShare.Counts(
+                        Math.max(
+                                0,
+                                Batch.rowsIn(Batch.changes(messages))
+                                        - rejections.count()
+                                        - waiting),
+                        Batch.rowsIn(rejects()) + rejections.count(),
+                        waiting,
+                        waitingIn.keySet(),
+                        tally.effects(),
+                        newer.isComplete()));
     }
 
     void dropStaged() {
         heaps().keySet().forEach(heap -> session.beforeNextUpdate("DROP TABLE " + heap));
     }
 
-    private void runUserSql(ConfigOption<String> option, @Nullable String sql) throws SQLException {
-        if (sql != null) {
+    private void runUserSql(ConfigOption<String> option) throws SQLException {
+        if (settings.options().has(option)) {
             try {
-                new UserSql(session).runInTransaction(sql);
-            } catch (SQLException e) {
+                new UserSql(session).runInTransaction(settings.get(option));
+            } catch (PermanentException e) {
                 // Skipping rows cannot cure it, whatever its number.
-                throw ServerErrors.isTransient(e)
-                        ? e
-                        : new SQLException(
-                                "'" + option.key() + "' failed: " + ServerErrors.text(e), e);
+                throw new PermanentException(
+                        "'" + option.key() + "' failed: " + ServerErrors.text(e), e);
             }
         }
     }

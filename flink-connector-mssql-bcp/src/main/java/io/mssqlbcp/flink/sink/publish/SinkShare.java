@@ -3,8 +3,8 @@ package io.mssqlbcp.flink.sink.publish;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
-import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import java.util.List;
@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * What one sink has in a transaction.
  *
  * @param load its first load there; an empty one if it only has waiting rows
- * @param batches those of that part, and of its later loads
+ * @param messages those of that part, and of its later loads
  * @param waiting its own waiting rows
  * @param waitingIn those of its tables in which anyone's rows are known to wait
  */
@@ -24,7 +24,7 @@ public record SinkShare(
         JobSink sink,
         Load load,
         int part,
-        List<Batch> batches,
+        List<Message> messages,
         List<WaitingRows.Entry> waiting,
         Set<TableName> waitingIn,
         ForeignKeyWait foreignKeyWait) {

@@ -1,65 +1,108 @@
 package io.mssqlbcp.flink.sink.publish;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.FullExtract;
 import io.mssqlbcp.flink.sink.work.LayoutMerge;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.staging.StagedRows;
+import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.flink.table.api.ValidationException;
 
 /**
- * Divides what a sink of one table has in a transaction into loads. As a rule there is one.
+ * Divides what a sink has for one table in a transaction into loads. As a rule there is one.
  *
- * @param batches the sink's changes of that table; oldest first, if the job's columns changed at a
- *     restore
+ * @param messages oldest first, if the job's columns changed at a restore
  * @param overwrites whether they are to be the table's whole content, or its range's
  */
-record TableInput(SinkLoad sink, Target target, List<Batch> batches, boolean overwrites) {
-    List<TableLoad> loads() throws SQLException {
-        target.enter();
-        List<List<Batch>> shapes = byShape(rows());
-        if (mayMerge(shapes)) {
-            List<Layout> layouts = TargetColumns.holding(shapes, target.table());
-            Layout union = LayoutMerge.union(layouts);
-            return List.of(
-                    TableLoad.merging(
-                            sink,
-                            target,
-                            union,
-                            empties(),
-                            () -> {
-                                LayoutMerge merge = new LayoutMerge(target, union, empties());
-                                for (int i = 0; i < shapes.size(); i++) {
-                                    merge.add(
-                                            shapes.get(i),
-                                            layouts.get(i),
-                                            Long.MIN_VALUE,
-                                            Long.MAX_VALUE);
-                                }
-                                return merge.finish(sink.rejections()::withoutRow);
-                            }));
+record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean overwrites) {
+    /**
+     * The rows that make one load: those of some batches that come after one order number, and
+     * until another.
+     *
+     * @param layout has all of their columns
+     * @param truncation where among them every key is deleted
+     */
+    record Run(
+            List<List<Batch>> shapes,
+            Layout layout,
+            long after,
+            long until,
+            OptionalLong truncation) {
+        static Run of(List<List<Batch>> shapes, Layout layout) {
+            return new Run(shapes, layout, Long.MIN_VALUE, Long.MAX_VALUE, OptionalLong.empty());
         }
+
+        /** Whether its batches can be published as they are. */
+        boolean isPlain() {
+            return shapes.size() == 1
+                    && shapes.get(0).get(0).destination() == Destination.TARGET
+                    && after == Long.MIN_VALUE
+                    && until == Long.MAX_VALUE
+                    && truncation.isEmpty();
+        }
+    }
+
+    List<TableLoad> loads() throws SQLException {
+        if (sink.share().sink().plan() instanceof TablePlan plan) {
+            return loadsOf(runsOf(byShape(rows(plan))), empties());
+        }
+        KeyRuns changes = new KeyRuns(target, messages);
+        return loadsOf(changes.runs(), changes.empties());
+    }
+
+    private List<TableLoad> loadsOf(List<Run> runs, boolean empties) throws SQLException {
         List<TableLoad> loads = new ArrayList<>();
-        for (List<Batch> alike : shapes) {
-            loads.add(new TableLoad(sink, target, alike, loads.isEmpty() && empties()));
+        for (Run run : runs) {
+            try {
+                loads.add(
+                        new TableLoad(
+                                sink,
+                                target.with(
+                                        sink.share()
+                                                .sink()
+                                                .plan()
+                                                .ruleFor(target.table(), run.layout())),
+                                run,
+                                empties && loads.isEmpty()));
+            } catch (ValidationException e) {
+                throw new PermanentException(String.valueOf(e.getMessage()), e);
+            }
         }
         return loads;
+    }
+
+    /**
+     * A sink of one table has other layouts only from before a restore, so they follow one another.
+     */
+    private List<Run> runsOf(List<List<Batch>> shapes) throws SQLException {
+        return mayMerge(shapes)
+                ? List.of(
+                        Run.of(
+                                shapes,
+                                LayoutMerge.union(TargetColumns.holding(shapes, target.table()))))
+                : shapes.stream()
+                        .map(alike -> Run.of(List.of(alike), alike.get(0).layout()))
+                        .toList();
     }
 
     private boolean empties() {
@@ -67,15 +110,15 @@ record TableInput(SinkLoad sink, Target target, List<Batch> batches, boolean ove
     }
 
     /** The input's rows, and the deletes that follow from them. */
-    private List<Batch> rows() throws SQLException {
-        List<Batch> given = Batch.boundFor(Destination.TARGET, batches);
+    private List<Batch> rows(TablePlan plan) throws SQLException {
+        List<Batch> given = Batch.boundFor(Destination.TARGET, messages);
         List<Batch> rows = new ArrayList<>(given);
         for (List<Batch> retracted :
-                byShape(Batch.boundFor(Destination.RESTORED_RETRACTIONS, batches))) {
+                byShape(Batch.boundFor(Destination.RESTORED_RETRACTIONS, messages))) {
             rows.add(withoutNewRows(retracted, given));
         }
         if (overwrites && rows.isEmpty()) {
-            rows.add(TableLoad.noRows(target, sink.share().sink().plan().format().layout()));
+            rows.add(Batch.Carried.empty(target.name(), plan.format().layout()));
         }
         if (overwrites && !empties()) {
             List<StagedRows> extract = new ArrayList<>();
@@ -91,36 +134,28 @@ record TableInput(SinkLoad sink, Target target, List<Batch> batches, boolean ove
     }
 
     private Batch withoutNewRows(List<Batch> retracted, List<Batch> given) throws SQLException {
-        List<String> key = ChangeStatements.names(retracted.get(0).layout().keyColumns());
+        List<String> key = SqlColumn.names(retracted.get(0).layout().keyColumns());
         StringBuilder lasts = new StringBuilder("1 = 1");
         for (List<Batch> alike : byShape(given)) {
-            if (ChangeStatements.names(alike.get(0).layout().keyColumns()).equals(key)) {
+            if (SqlColumn.names(alike.get(0).layout().keyColumns()).equals(key)) {
                 lasts.append(
                         WorkSql.of(
-                                        """
-                                         AND NOT EXISTS (SELECT 1 FROM ({rows}) AS c WHERE {sameKey} AND c.{order} > w.{order})\
-                                        """)
-                                .with("rows", target.scratch().stage(alike).query())
-                                .with("sameKey", Sql.equal("c", key, "w", key))
-                                .text());
+                                """
+                                 AND NOT EXISTS (SELECT 1 FROM ({rows}) AS c WHERE {sameKey} AND c.{order} > w.{order})\
+                                """,
+                                target.scratch().stage(alike).query(),
+                                Sql.equal("c", "w", key)));
             }
         }
-        return target.scratch().filter(retracted, any -> lasts.toString());
+        return target.scratch().filter(retracted, lasts.toString());
     }
 
     /** Appended rows may have no order number, so those that have waited go apart. */
     private List<List<Batch>> byShape(List<Batch> rows) {
-        Map<Boolean, List<Batch>> apart =
-                rows.stream()
-                        .collect(
-                                Collectors.partitioningBy(
-                                        batch ->
-                                                !batch.layout().isUpsert()
-                                                        && sink.hasWaited(batch)));
-        return Stream.concat(
-                        requireNonNull(apart.get(true)).stream().map(List::of),
-                        Batch.byShape(requireNonNull(apart.get(false))).values().stream())
-                .toList();
+        Predicate<Batch> apart = batch -> !batch.layout().isUpsert() && sink.hasWaited(batch);
+        return Lists.concat(
+                rows.stream().filter(apart).map(List::of).toList(),
+                Batch.byShape(rows.stream().filter(apart.negate()).toList()));
     }
 
     /**
@@ -144,7 +179,7 @@ record TableInput(SinkLoad sink, Target target, List<Batch> batches, boolean ove
                 layout ->
                         List.of(
                                 layout.keyColumns(),
-                                ChangeStatements.names(layout.values()).stream()
+                                layout.names().stream()
                                         .filter(read::contains)
                                         .collect(Collectors.toSet()));
         return layouts.stream().map(reading).distinct().count() == 1

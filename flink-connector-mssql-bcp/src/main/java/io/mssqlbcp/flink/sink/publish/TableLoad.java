@@ -1,52 +1,68 @@
 package io.mssqlbcp.flink.sink.publish;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.plan.SinkPlan;
+import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.LayoutMerge;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WaitingDeletes;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import io.mssqlbcp.flink.sink.work.Yielding;
 import io.mssqlbcp.flink.staging.StagedRows;
-import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.apache.flink.util.function.SupplierWithException;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
- * A sink's batches of one shape for one table.
+ * A run of a sink's rows for one table.
  *
- * @param merge makes its rows, if they depend on what earlier loads leave in the table
+ * @param overwrites whether the table's other rows, or those of its range, are to go
  */
-record TableLoad(
-        SinkLoad sink,
-        Target target,
-        List<Batch> batches,
-        boolean overwrites,
-        @Nullable SupplierWithException<Batch, SQLException> merge) {
-    TableLoad(SinkLoad sink, Target target, List<Batch> batches, boolean overwrites) {
-        this(sink, target, batches, overwrites, null);
+record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overwrites) {
+    /**
+     * Runs one of its stages. If the server refuses a row, the transaction starts over where a
+     * scheduler could help: to find an order that the constraints allow, or to tell which row is
+     * bad.
+     */
+    <T> T attempt(SupplierWithException<T, SQLException> stage) throws SQLException {
+        try {
+            return DatabaseException.about(target.name(), stage);
+        } catch (PermanentException e) {
+            SinkPlan plan = sink.share().sink().plan();
+            // Also if none may be skipped, to say where the row came from.
+            boolean looksForRow = plan.settings().skipsBadRows() || plan.provenance() != null;
+            boolean orderMayHelp =
+                    plan.upserts()
+                            || plan.purpose() == SinkRequest.Purpose.OVERWRITE
+                            || table().isRelated();
+            boolean schedules =
+                    looksForRow
+                            ? e.refusesRow()
+                            : e.isForeignKeyConflict() || (e.isConflict() && orderMayHelp);
+            throw schedules && layout().values().size() <= Layout.MAX_TRACKED_VALUES
+                    ? target.giveUp(Shortcut.WHOLE_STEPS, e)
+                    : e;
+        }
     }
 
-    static TableLoad merging(
-            SinkLoad sink,
-            Target target,
-            Layout layout,
-            boolean overwrites,
-            SupplierWithException<Batch, SQLException> merge) {
-
-        return new TableLoad(sink, target, List.of(noRows(target, layout)), overwrites, merge);
-    }
-
-    static Batch noRows(Target target, Layout layout) {
-        return new Batch.Carried(
-                target.name(), Batch.Destination.TARGET, layout, 0, ByteBuffer.allocate(0));
+    /** The same for a stage without a result. */
+    void perform(ThrowingRunnable<SQLException> stage) throws SQLException {
+        attempt(
+                () -> {
+                    stage.run();
+                    return true;
+                });
     }
 
     static ChangeStatements changes(Target target, Layout encoded) throws SQLException {
@@ -54,10 +70,12 @@ record TableLoad(
         return new ChangeStatements(target, layout, layout.keyColumns(), false);
     }
 
-    /** With its rows, once the loads that it must follow are published. */
+    /**
+     * The same load with batches of one shape. They may depend on what the loads before it have
+     * left in the table.
+     */
     TableLoad ready(ScheduledLoads published) throws SQLException {
-        target.enter();
-        List<Batch> rows = merge == null ? batches : List.of(merge.get());
+        List<Batch> rows = run.isPlain() ? batches() : List.of(merged());
         List<WorkTable> before = published.beside(this);
         if (!before.isEmpty() && layout().ordered() && hasWaitingRows()) {
             rows =
@@ -71,10 +89,31 @@ record TableLoad(
                                                     + WorkTable.NO_ORIGIN)
                                     .standing(target.scratch().stage(rows).query()));
         }
-        if (!before.isEmpty() && layout().isUpsert() && !sink.share().batches().isEmpty()) {
+        if (!before.isEmpty() && layout().isUpsert() && !sink.share().messages().isEmpty()) {
             rows = new WaitingDeletes(changes(target, layout()), before).ahead(rows);
         }
-        return new TableLoad(sink, target, rows, overwrites);
+        return new TableLoad(
+                sink, target, TableInput.Run.of(List.of(rows), rows.get(0).layout()), overwrites);
+    }
+
+    private Batch merged() throws SQLException {
+        LayoutMerge merge = new LayoutMerge(target, layout(), overwrites);
+        for (List<Batch> alike : run.shapes()) {
+            merge.add(
+                    alike,
+                    TargetColumns.holding(alike.get(0).layout(), table()),
+                    run.after(),
+                    run.until());
+        }
+        if (run.truncation().isPresent()) {
+            merge.deleteAll(run.truncation().getAsLong());
+        }
+        return merge.finish(sink.rejections()::withoutRow);
+    }
+
+    /** Once it is {@link #ready}. */
+    List<Batch> batches() {
+        return run.shapes().get(0);
     }
 
     private boolean hasWaitingRows() {
@@ -87,7 +126,7 @@ record TableLoad(
     }
 
     Layout layout() {
-        return batches.get(0).layout();
+        return run.isPlain() ? batches().get(0).layout() : run.layout();
     }
 
     boolean pointsTo(TableLoad parent) {
@@ -99,9 +138,13 @@ record TableLoad(
         boolean ordered = sink.equals(earlier.sink) || isOrdered() || earlier.isOrdered();
         return target.name().equals(earlier.target.name())
                 && ((ordered && (layout().isUpsert() || earlier.layout().isUpsert()))
-                        || !target.settings()
-                                .publishing()
-                                .hasSameRules(earlier.target.settings().publishing()));
+                        || !rulesOn().equals(earlier.rulesOn()));
+    }
+
+    private List<Boolean> rulesOn() {
+        return List.of(
+                target.settings().get(MssqlOptions.CHECK_CONSTRAINTS),
+                target.settings().get(MssqlOptions.FIRE_TRIGGERS));
     }
 
     /**
@@ -117,10 +160,10 @@ record TableLoad(
      */
     Publisher publisher(boolean shared) throws SQLException {
         if (!layout().isUpsert()) {
-            return new AppendPublisher(target, batches);
+            return new AppendPublisher(target, batches());
         }
-        StagedRows staged = target.scratch().stage(batches);
-        long rows = Batch.rowsIn(batches);
+        StagedRows staged = target.scratch().stage(batches());
+        long rows = Batch.rowsIn(batches());
         Optional<Publisher> newKeys =
                 shared ? Optional.empty() : NewKeysPublisher.of(target, staged, rows);
         return newKeys.isPresent()
@@ -134,7 +177,7 @@ record TableLoad(
      */
     boolean needsSchedule(Publisher publisher) throws SQLException {
         ForeignKeyWait foreignKeyWait = sink.share().foreignKeyWait();
-        return target.fallbacks().contains(Fallback.SCHEDULE_ROWS)
+        return !target.allows(Shortcut.WHOLE_STEPS)
                 || hasWaitingRows()
                 || publisher.breaksRule()
                 || (table().rules().cascades() && publisher.createsAgain())
@@ -151,10 +194,10 @@ record TableLoad(
      */
     void setRules(boolean on) throws SQLException {
         Ddl ddl = new Ddl(target.session());
-        if (!target.settings().publishing().checksConstraints()) {
+        if (!target.settings().get(MssqlOptions.CHECK_CONSTRAINTS)) {
             ddl.setConstraints(target.name(), table().rules().constraints(), on);
         }
-        if (!target.settings().publishing().firesTriggers()) {
+        if (!target.settings().get(MssqlOptions.FIRE_TRIGGERS)) {
             ddl.setTriggers(
                     target.name(),
                     table().rules().triggers().stream()

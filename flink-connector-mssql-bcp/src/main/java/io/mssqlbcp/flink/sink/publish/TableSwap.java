@@ -3,20 +3,24 @@ package io.mssqlbcp.flink.sink.publish;
 import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Alteration;
 import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.SchemaLocks;
 import io.mssqlbcp.flink.schema.TableStructure;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
+import io.mssqlbcp.flink.sink.work.Shortcut;
+import io.mssqlbcp.flink.sink.work.Shortcuts;
 import io.mssqlbcp.flink.staging.DroppedTables;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.HeapName;
@@ -24,19 +28,22 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
-import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a table of a load's rows beside the target, with its indexes, and puts it in the target's
- * place. Only that last step keeps readers out. Whatever the server refuses here, the load starts
- * again as a copy, which also tells which row is at fault.
+ * Replaces a table's content without writing it twice. The writers have filled one shared staging
+ * table. This gives it the target's indexes, and then puts it in the target's place: by a rename if
+ * the job creates or replaces the table, and by {@code SWITCH} if it overwrites it. Only that last
+ * step keeps readers out.
+ *
+ * <p>If a writer has failed, the staging table also has rows that no checkpoint owns, so the load's
+ * rows are first copied into a new table. Whatever the server refuses here, the load starts over
+ * and copies its rows into the target, which also tells which row is at fault.
  */
 final class TableSwap {
     private final Session session;
-    private final SinkShare share;
-    private final SinkPlan plan;
+    private final Shortcuts shortcuts;
+    private final TablePlan plan;
     private final Load load;
     private final TableStructure structure;
     private final DroppedTables dropped;
@@ -44,13 +51,14 @@ final class TableSwap {
     private @Nullable TableName adopted;
     private long overwritten;
 
-    private TableSwap(SinkShare share, TableStructure structure, Session session) {
-        this.session = session;
-        this.share = share;
-        this.plan = share.sink().plan();
-        this.load = share.load();
+    private TableSwap(
+            TablePlan plan, Load load, TableStructure structure, LoadTransaction transaction) {
+        this.session = transaction.session;
+        this.shortcuts = transaction.shortcuts;
+        this.plan = plan;
+        this.load = load;
         this.structure = structure;
-        this.dropped = new DroppedTables(session, plan.settings().planning().definition());
+        this.dropped = new DroppedTables(session, plan.settings().options());
         this.table =
                 new TableName(
                         requireNonNull(plan.swap()).schema(),
@@ -58,39 +66,40 @@ final class TableSwap {
     }
 
     /** Empty if these rows are to be copied into the target instead. */
-    static Optional<TableSwap> prepare(
-            SinkShare share, List<Batch> rows, Session session, ScratchTables scratch)
+    static Optional<TableSwap> prepare(SinkShare share, List<Batch> rows, Attempt attempt)
             throws SQLException {
-        SinkPlan plan = share.sink().plan();
+        if (!(share.sink().plan() instanceof TablePlan plan)) {
+            return Optional.empty();
+        }
+        Session session = attempt.transaction.session;
         // A few rows are sooner inserted, but then those that they overwrite would be copied.
         boolean worthIt =
-                !Batch.only(Batch.Staged.class, rows).isEmpty()
+                !Message.only(Batch.Staged.class, rows).isEmpty()
                         || (plan.created() == null
-                                && DroppedTables.retention(plan.settings().planning().definition())
-                                        .isPresent());
+                                && DroppedTables.retention(plan.settings().options()).isPresent());
         if (plan.swap() == null
                 || share.load().purpose() != plan.purpose()
                 || !share.load().target().equals(plan.table())
                 || !worthIt) {
             return Optional.empty();
         }
-        return orCopy(
-                () -> {
-                    Optional<TableStructure> structure =
-                            plan.created() != null
-                                    ? Optional.of(TableStructure.of(plan.created()))
-                                    : TableStructure.ifSwitchable(
-                                            session, TargetColumns.describe(session, plan.table()));
-                    if (structure.isEmpty()
-                            || !rows.stream()
-                                    .map(Batch::layout)
-                                    .allMatch(structure.get()::stores)) {
-                        return Optional.empty();
-                    }
-                    TableSwap swap = new TableSwap(share, structure.get(), session);
-                    swap.fill(rows, scratch);
-                    return Optional.of(swap);
-                });
+        try {
+            Optional<TableStructure> structure =
+                    plan.created() != null
+                            ? Optional.of(TableStructure.of(plan.created()))
+                            : TableStructure.ifSwitchable(
+                                    session, new Describer(session).require(plan.table()));
+            if (structure.isEmpty()
+                    || !rows.stream().map(Batch::layout).allMatch(structure.get()::stores)) {
+                return Optional.empty();
+            }
+            TableSwap swap =
+                    new TableSwap(plan, share.load(), structure.get(), attempt.transaction);
+            swap.fill(rows, attempt.scratch);
+            return Optional.of(swap);
+        } catch (PermanentException e) {
+            throw attempt.transaction.shortcuts.giveUp(Shortcut.SWAP, e);
+        }
     }
 
     private void fill(List<Batch> rows, ScratchTables scratch) throws SQLException {
@@ -99,7 +108,7 @@ final class TableSwap {
             overwritten = session.number("SELECT COUNT_BIG(*) FROM " + load.target());
         }
         List<Batch.Staged> shared =
-                Batch.only(Batch.Staged.class, rows).stream()
+                Message.only(Batch.Staged.class, rows).stream()
                         .filter(
                                 batch ->
                                         HeapName.isShared(batch.heap())
@@ -127,8 +136,11 @@ final class TableSwap {
         new Alteration(session, heap.table()).rename(table.table());
         boolean clean =
                 session.query(
-                                "SELECT COUNT_BIG(*), COUNT_BIG(CASE WHEN %s THEN 1 END) FROM %s"
-                                        .formatted(heap.condition(), table),
+                                Sql.of(
+                                        "SELECT COUNT_BIG(*), COUNT_BIG(CASE WHEN {condition} THEN"
+                                                + " 1 END) FROM {table}",
+                                        heap.condition(),
+                                        table),
                                 row -> row.getLong(1) == rowCount && row.getLong(2) == rowCount)
                         .get(0);
         if (clean) {
@@ -155,27 +167,26 @@ final class TableSwap {
      * Puts the new tables in their targets' places. Long readers are waited for here, for as long
      * as retries of the whole transaction would take, so that no index is built again.
      */
-    static void swapIn(List<TableSwap> swaps, Consumer<SinkShare> focus) throws SQLException {
+    static void swapIn(List<TableSwap> swaps) throws SQLException {
         if (swaps.isEmpty()) {
             return;
         }
         Session session = swaps.get(0).session;
-        Duration foreignKeyWait =
+        Duration patience =
                 session.lockTimeout().plus(swaps.get(0).plan.settings().retries().timeout());
-        orCopy(
-                () -> {
-                    new SchemaLocks(session)
-                            .alterTogether(
-                                    swaps.stream().map(swap -> swap.load.target()).toList(),
-                                    foreignKeyWait,
-                                    () -> {
-                                        for (TableSwap swap : swaps) {
-                                            focus.accept(swap.share);
-                                            swap.swapIn();
-                                        }
-                                    });
-                    return true;
-                });
+        try {
+            new SchemaLocks(session)
+                    .alterTogether(
+                            swaps.stream().map(swap -> swap.load.target()).toList(),
+                            patience,
+                            () -> {
+                                for (TableSwap swap : swaps) {
+                                    DatabaseException.runAbout(swap.load.target(), swap::swapIn);
+                                }
+                            });
+        } catch (PermanentException e) {
+            throw swaps.get(0).shortcuts.giveUp(Shortcut.SWAP, e);
+        }
     }
 
     private void swapIn() throws SQLException {
@@ -190,19 +201,11 @@ final class TableSwap {
         }
         dropped.switchOut(target, structure);
         // Now that the lock keeps it from changing. SWITCH would skip a new trigger.
-        if (TableStructure.ifSwitchable(session, TargetColumns.describe(session, target))
+        if (TableStructure.ifSwitchable(session, new Describer(session).require(target))
                 .isEmpty()) {
-            throw new SQLException("The table's definition has changed.");
+            throw new PermanentException("The table's definition has changed.");
         }
         new Alteration(session, table).switchTo(target);
         new Ddl(session).drop(table);
-    }
-
-    private static <T> T orCopy(SupplierWithException<T, SQLException> work) throws SQLException {
-        try {
-            return work.get();
-        } catch (SQLException e) {
-            throw ServerErrors.isTransient(e) ? e : new Fallback.Needed(Fallback.NO_SWAP, e);
-        }
     }
 }

@@ -1,39 +1,18 @@
 package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Checks encoded rows against the table as it is now, which may have changed since planning. */
 public final class TargetColumns {
     private TargetColumns() {}
-
-    public static TableDescription describe(Session session, TableName table) throws SQLException {
-        return describeAll(session, List.of(table)).get(0);
-    }
-
-    static List<TableDescription> describeAll(Session session, List<TableName> tables)
-            throws SQLException {
-        List<TableDescription> all = new ArrayList<>();
-        for (Optional<TableDescription> table : new Describer(session).describeAll(tables)) {
-            all.add(
-                    table.orElseThrow(
-                            () ->
-                                    new SQLException(
-                                            "The table is gone, or the login may no longer see it. Create %s again."
-                                                    .formatted(tables.get(all.size())))));
-        }
-        return all;
-    }
 
     /** The layout with the target's names and types, which must still hold what was encoded. */
     public static Layout holding(Layout layout, TableDescription target) throws SQLException {
@@ -41,7 +20,7 @@ public final class TargetColumns {
         for (SqlColumn encoded : layout.values()) {
             TableDescription.Column now = target.column(encoded.name()).orElse(null);
             if (now == null || now.type() == null || !now.type().holds(encoded.type())) {
-                throw new SQLException(
+                throw new PermanentException(
                         "A pending load no longer fits: it has column "
                                 + Sql.quote(encoded.name())
                                 + " as "

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
@@ -36,7 +37,7 @@ final class UpsertPublisher implements Publisher {
         StagedRows rows = staged;
         Layout layout = TargetColumns.holding(rows.layout(), target.table());
         if (target.rule() instanceof MergeRule.Versioned && target.rule().sequenceIn(layout) < 0) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A pending load lacks the column that 'sink.version-column' names. Restore the"
                             + " job without that option, and stop it with a savepoint before adding"
                             + " it.");

@@ -1,6 +1,6 @@
 package io.mssqlbcp.flink.sink.schedule;
 
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import java.sql.SQLException;
@@ -14,7 +14,7 @@ import java.util.List;
 final class BadRowSearch {
     /** Must leave the row no longer due. */
     interface Refusals {
-        void refused(long row, SQLException refusal) throws SQLException;
+        void refused(long row, PermanentException refusal) throws SQLException;
     }
 
     private final WorkTable work;
@@ -52,9 +52,8 @@ final class BadRowSearch {
         long last = range.get(1);
         try {
             changed += work.steps().apply(step, first, last);
-        } catch (SQLException e) {
-            if (!ServerErrors.refusesRow(e)
-                    || !work.changes().target().session().isInTransaction()) {
+        } catch (PermanentException e) {
+            if (!e.refusesRow() || !work.target().session().isInTransaction()) {
                 throw e;
             } else if (first < last) {
                 long middle = (first + last) >>> 1;

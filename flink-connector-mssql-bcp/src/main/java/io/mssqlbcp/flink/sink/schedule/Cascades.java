@@ -3,10 +3,13 @@ package io.mssqlbcp.flink.sink.schedule;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.work.Target;
+import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,7 +37,7 @@ final class Cascades {
 
     Cascades(List<TableSchedule> tables, List<WorkTable> earlier) {
         this.tables = tables;
-        this.keys = new CascadingKeys(tables.get(0).target().session(), tables);
+        this.keys = new CascadingKeys(tables);
         this.newChildren = new NewChildren(tables, earlier, keys);
     }
 
@@ -45,23 +48,24 @@ final class Cascades {
     void beforeRows() throws SQLException {
         List<Cascade> first = new ArrayList<>();
         for (TableSchedule parent : tables) {
-            Target target = parent.target();
-            target.enter();
-            TableName createdAgain =
-                    target.table().rules().cascades()
-                            ? parent.work.createdAgain().orElse(null)
-                            : null;
-            if (createdAgain != null) {
-                String deletes =
-                        " JOIN %s AS d ON %s"
-                                .formatted(
-                                        createdAgain,
-                                        parent.work.changes().sameKey(Descendants.ROOT, "d"));
-                find(target, Descendants.root(target.table(), deletes, "1 = 1"), first);
-            }
+            DatabaseException.runAbout(parent.target().name(), () -> find(parent, first));
         }
         apply(first);
         newChildren.beforeRows();
+    }
+
+    private void find(TableSchedule parent, List<Cascade> first) throws SQLException {
+        Target target = parent.target();
+        TableName createdAgain =
+                target.table().rules().cascades() ? parent.work.createdAgain().orElse(null) : null;
+        if (createdAgain != null) {
+            String deletes =
+                    WorkSql.of(
+                            " JOIN {createdAgain} AS d ON {sameKeys}",
+                            createdAgain,
+                            parent.work.changes().sameKey(Descendants.ROOT, "d"));
+            find(target, Descendants.root(target.table(), deletes, "1 = 1"), first);
+        }
     }
 
     private void find(Target root, Descendants createdAgain, List<Cascade> first)
@@ -91,14 +95,14 @@ final class Cascades {
                             .filter(work -> work.changes().loads(columns))
                             .map(
                                     work ->
-                                            " OR "
-                                                    + work.has(
+                                            WorkSql.of(
+                                                    " OR {isWrittenAgain}",
+                                                    work.has(
                                                             row,
                                                             WorkTable.isWrite("x")
                                                                     + " AND "
                                                                     + Sql.equal(
-                                                                            "x", columns, row,
-                                                                            columns)))
+                                                                            "x", row, columns))))
                             .collect(joining());
             Descendants staying = children.and("(" + marked + unchanged + writtenAgain + ")");
             if (staying.passOn() && staying.exist(root.session())) {
@@ -134,7 +138,7 @@ final class Cascades {
     }
 
     private static boolean apply(Target parent, Descendants old) throws SQLException {
-        parent.enter();
+
         try {
             // Triggers would fire for a statement that meets no row.
             if (!old.exist(parent.session())) {
@@ -146,13 +150,12 @@ final class Cascades {
                     rows,
                     old.table().name());
             return true;
-        } catch (SQLException e) {
-            throw ServerErrors.isTransient(e)
-                    ? e
-                    : new SQLException(
+        } catch (PermanentException e) {
+            throw new PermanentException(
                             "A row is deleted and created again, and its delete cannot cascade to %s: %s Delete the row's old children with T-SQL, or grant what is missing."
                                     .formatted(old.table().name(), ServerErrors.text(e)),
-                            e);
+                            e)
+                    .about(parent.name());
         }
     }
 }

@@ -1,11 +1,8 @@
 package io.mssqlbcp.flink.sink.schedule;
 
-import io.mssqlbcp.flink.connection.ServerErrors;
-import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Constraints;
-import io.mssqlbcp.flink.schema.Describer;
-import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.work.Target;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -16,16 +13,12 @@ import java.util.Map;
  * The foreign keys along which deletes cascade, each read from the catalog when it is first needed.
  */
 final class CascadingKeys {
-    private final Session session;
+    private final Target any;
     private final Map<TableName, List<Constraints.ForeignKey>> keys = new HashMap<>();
-    private final Map<TableName, TableDescription> tables = new HashMap<>();
 
-    CascadingKeys(Session session, List<TableSchedule> known) {
-        this.session = session;
-        for (TableSchedule table : known) {
-            keys.put(table.target().name(), table.obstacles.foreignKeys());
-            tables.put(table.target().name(), table.target().table());
-        }
+    CascadingKeys(List<TableSchedule> tables) {
+        this.any = tables.get(0).target();
+        tables.forEach(table -> keys.put(table.target().name(), table.obstacles.foreignKeys()));
     }
 
     /** The rows that the cascade reaches next, for each foreign key. */
@@ -36,7 +29,7 @@ final class CascadingKeys {
                 parents.passOn() ? of(parent) : List.<Constraints.ForeignKey>of()) {
             // Unlike SQL Server, PostgreSQL allows a cascade to come back to a table.
             if (key.parent().equals(parent) && key.cascades() && !parents.path().contains(key)) {
-                children.add(parents.children(key, describe(key.child())));
+                children.add(parents.children(key, any.known().require(key.child())));
             }
         }
         return children;
@@ -44,22 +37,8 @@ final class CascadingKeys {
 
     private List<Constraints.ForeignKey> of(TableName table) throws SQLException {
         if (!keys.containsKey(table)) {
-            keys.put(table, Constraints.read(session, table).foreignKeys());
+            keys.put(table, Constraints.read(any.session(), table).foreignKeys());
         }
         return keys.get(table);
-    }
-
-    private TableDescription describe(TableName table) throws SQLException {
-        if (!tables.containsKey(table)) {
-            tables.put(
-                    table,
-                    new Describer(session)
-                            .describe(table)
-                            .orElseThrow(
-                                    () ->
-                                            ServerErrors.passing(
-                                                    "A child table has been dropped.", null)));
-        }
-        return tables.get(table);
     }
 }

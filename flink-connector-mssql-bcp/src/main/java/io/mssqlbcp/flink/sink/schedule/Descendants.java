@@ -1,12 +1,12 @@
 package io.mssqlbcp.flink.sink.schedule;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.Constraints;
 import io.mssqlbcp.flink.schema.TableDescription;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * Stored rows that deleting some others would reach by cascading, as the tail of a statement.
@@ -41,19 +41,13 @@ record Descendants(
     Descendants children(Constraints.ForeignKey key, TableDescription child) {
         return new Descendants(
                 child,
-                Stream.concat(path.stream(), Stream.of(key)).toList(),
-                Sql.of("{from} JOIN {child} AS b{depth} ON {pointsToParent}")
-                        .with("from", from)
-                        .with("child", child.name())
-                        .with("depth", path.size() + 1)
-                        .with(
-                                "pointsToParent",
-                                Sql.equal(
-                                        "b" + (path.size() + 1),
-                                        key.columns(),
-                                        alias(),
-                                        key.parentColumns()))
-                        .text(),
+                Lists.concat(path, List.of(key)),
+                Sql.of(
+                        "{from} JOIN {child} AS b{depth} ON {pointsToParent}",
+                        from,
+                        child.name(),
+                        path.size() + 1,
+                        key.joins("b" + (path.size() + 1), alias())),
                 where);
     }
 

@@ -1,11 +1,12 @@
 package io.mssqlbcp.flink.sink.schedule;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
-import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.sink.work.WorkTable;
@@ -34,24 +35,22 @@ public record ForeignKeyWait(
     private static final long ORDERS_PER_MILLISECOND = 100_000;
 
     public static ForeignKeyWait of(JobSink sink, Load load, boolean mayWait) {
-        Duration wait = sink.settings().publishing().foreignKeyWait();
+        Duration wait = sink.settings().get(MssqlOptions.FOREIGN_KEY_WAIT);
         Instant now = Instant.now();
         // An overwrite, and the T-SQL around an input that ends, happen once and take all of its
         // rows.
         boolean allAtOnce =
                 load.purpose() == SinkRequest.Purpose.OVERWRITE
-                        || (!sink.job().publishesAtCheckpoints()
-                                && sink.settings().publishing().hasUserSql());
+                        || (!sink.job().publishesAtCheckpoints() && sink.settings().hasUserSql());
         Set<TableName> children = sink.job().neighbours().changingChildren();
-        SyncRules sync = sink.plan().sync();
+        Predicate<TableName> own = sink.plan() instanceof SyncPlan many ? many::mayLoad : null;
         return new ForeignKeyWait(
                 mayWait && !wait.isZero() && !allAtOnce,
                 now,
                 now.minus(wait),
-                sync == null && children.isEmpty()
+                own == null && children.isEmpty()
                         ? null
-                        : child ->
-                                children.contains(child) || (sync != null && sync.mayLoad(child)));
+                        : child -> children.contains(child) || (own != null && own.test(child)));
     }
 
     /**
@@ -105,17 +104,16 @@ public record ForeignKeyWait(
      *     own
      */
     public String order(Layout layout, int followers) {
-        String present = Sql.quote(Layout.ORDER.name());
         String place =
                 layout.isUpsert()
-                        ? " + ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s)"
-                                .formatted(Sql.names("", layout.keyColumns()), present)
+                        ? WorkSql.of(
+                                " + ROW_NUMBER() OVER (PARTITION BY {key} ORDER BY {order})",
+                                Sql.names("", layout.keyColumns()))
                         : "";
-        return WorkSql.of("CASE WHEN {present} < {noOrigin} THEN {present} ELSE {now}{place} END")
-                .with("present", present)
-                .with("now", orderAt(now.minusMillis(followers)))
-                .with("place", place)
-                .text();
+        return WorkSql.of(
+                "CASE WHEN {order} < {noOrigin} THEN {order} ELSE {now}{place} END",
+                orderAt(now.minusMillis(followers)),
+                place);
     }
 
     /** No row that has begun to wait by that time has a higher order number. */

@@ -1,6 +1,8 @@
 package io.mssqlbcp.flink.sink.schedule;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Constraints;
@@ -49,8 +51,8 @@ final class NewChildren {
                 Stream.concat(earlier.stream(), tables.stream().map(table -> table.work))
                         .filter(
                                 work ->
-                                        work.changes().target().table().rules().cascades()
-                                                && work.changes().target().rule().removesRows())
+                                        work.target().table().rules().cascades()
+                                                && work.target().rule().removesRows())
                         .toList();
     }
 
@@ -80,8 +82,7 @@ final class NewChildren {
         }
         boolean extended = false;
         for (TableSchedule table : tables) {
-            table.target().enter();
-            markBelowMovingRows(table);
+            DatabaseException.runAbout(table.target().name(), () -> markBelowMovingRows(table));
             if (table.foreignKeyWait().allowed() && deleting.contains(table.work)) {
                 extended |= extendWait(table);
             }
@@ -97,8 +98,7 @@ final class NewChildren {
                                 + " OR "
                                 + parent.has(Descendants.ROOT, List.of(Step.DELETE));
                 walk(
-                        Descendants.root(
-                                parent.changes().target().table(), "", "(" + deleted + ")"),
+                        Descendants.root(parent.target().table(), "", "(" + deleted + ")"),
                         this::noteOldKeys);
             }
         }
@@ -114,11 +114,11 @@ final class NewChildren {
             }
             any.session()
                     .update(
-                            Sql.of("INSERT INTO {oldKeys} SELECT {key}{selection}")
-                                    .with("oldKeys", oldKeys.get(rows.table().name()))
-                                    .with("key", Sql.names(rows.alias() + ".", key))
-                                    .with("selection", rows.selection())
-                                    .text());
+                            Sql.of(
+                                    "INSERT INTO {oldKeys} SELECT {key}{selection}",
+                                    oldKeys.get(rows.table().name()),
+                                    Sql.names(rows.alias() + ".", key),
+                                    rows.selection()));
         }
     }
 
@@ -137,25 +137,22 @@ final class NewChildren {
                     && key.deletesChildren()
                     && changes.loads(key.columns())) {
                 String moves =
-                        "%s AND CASE WHEN %s THEN 1 ELSE 0 END = 0"
-                                .formatted(
-                                        WorkTable.isDue("x", Step.WRITES),
-                                        Sql.equal(
-                                                "x",
-                                                key.columns(),
-                                                Descendants.ROOT,
-                                                key.columns()));
+                        WorkSql.of(
+                                "x.{state} IN ({WRITES}) AND CASE WHEN {sameKeys} THEN 1 ELSE 0 END"
+                                        + " = 0",
+                                Sql.equal("x", Descendants.ROOT, key.columns()));
                 // One that is created again brings none.
                 String isSameRow =
                         table.work
                                 .createdAgain()
                                 .map(
                                         deleted ->
-                                                " AND NOT EXISTS (SELECT 1 FROM %s AS d WHERE %s)"
-                                                        .formatted(
-                                                                deleted,
-                                                                changes.sameKey(
-                                                                        "d", Descendants.ROOT)))
+                                                WorkSql.of(
+                                                        " AND NOT EXISTS (SELECT 1 FROM"
+                                                                + " {deletedKeys} AS d WHERE"
+                                                                + " {sameKeys})",
+                                                        deleted,
+                                                        changes.sameKey("d", Descendants.ROOT)))
                                 .orElse("");
                 walk(
                         Descendants.root(
@@ -175,21 +172,18 @@ final class NewChildren {
     private boolean extendWait(TableSchedule parent) throws SQLException {
         WorkTable work = parent.work;
         String hasWaited =
-                "w."
-                        + WorkTable.ORIGIN
-                        + " < "
-                        + WorkTable.NO_ORIGIN
-                        + " AND "
-                        + parent.foreignKeyWait().doubled().hasTime();
+                WorkSql.of(
+                        "w.{origin} < {noOrigin} AND {hasTime}",
+                        parent.foreignKeyWait().doubled().hasTime());
         if (work.due(Step.DELETE) == 0 || !work.hasDue(Step.DELETE, hasWaited)) {
             return false;
         }
         boolean extended = false;
         String cutoff =
-                WorkSql.of("CASE WHEN {hasTime} THEN w.{origin} ELSE {cutoffOrder} END")
-                        .with("hasTime", parent.foreignKeyWait().hasTime())
-                        .with("cutoffOrder", parent.foreignKeyWait().cutoffOrder())
-                        .text();
+                WorkSql.of(
+                        "CASE WHEN {hasTime} THEN w.{origin} ELSE {cutoffOrder} END",
+                        parent.foreignKeyWait().hasTime(),
+                        parent.foreignKeyWait().cutoffOrder());
         Descendants deleted =
                 Descendants.root(
                         parent.target().table(), "", work.changes().sameKey(Descendants.ROOT, "w"));
@@ -204,31 +198,27 @@ final class NewChildren {
                     young.add(
                             deleted.and(
                                     Sql.of(
-                                                    "EXISTS (SELECT 1 FROM {child} AS x WHERE"
-                                                            + " {isWrite} AND {pointsToParent})")
-                                            .with("child", child.name())
-                                            .with("isWrite", WorkTable.isWrite("x"))
-                                            .with(
-                                                    "pointsToParent",
-                                                    Sql.equal(
-                                                            "x",
-                                                            children.key().columns(),
-                                                            Descendants.ROOT,
-                                                            children.key().parentColumns()))
-                                            .text()));
+                                            "EXISTS (SELECT 1 FROM {child} AS x WHERE {isWrite} AND"
+                                                    + " {pointsToParent})",
+                                            child.name(),
+                                            WorkTable.isWrite("x"),
+                                            children.key().joins("x", Descendants.ROOT))));
                 }
             }
             young.add(marked);
             for (Descendants rows : young) {
                 String hasNewChild =
-                        "%s AND EXISTS (SELECT 1%s)".formatted(hasWaited, rows.selection());
+                        WorkSql.of(
+                                "{hasWaited} AND EXISTS (SELECT 1{selection})",
+                                hasWaited,
+                                rows.selection());
                 extended |=
                         work.hasDue(
                                 Step.DELETE,
-                                "NOT ("
-                                        + parent.foreignKeyWait().hasTime()
-                                        + ") AND "
-                                        + hasNewChild);
+                                WorkSql.of(
+                                        "NOT ({hasTime}) AND {hasNewChild}",
+                                        parent.foreignKeyWait().hasTime(),
+                                        hasNewChild));
                 work.held().leaveWaiting(List.of(Step.DELETE), hasNewChild);
             }
         }
@@ -240,10 +230,8 @@ final class NewChildren {
         for (WorkTable parent : parents) {
             Optional<String> waits = parent.held().deleteWaits();
             if (waits.isPresent()) {
-                parent.changes().target().enter();
-                walk(
-                        Descendants.root(parent.changes().target().table(), "", waits.get()),
-                        this::markWritten);
+
+                walk(Descendants.root(parent.target().table(), "", waits.get()), this::markWritten);
             }
         }
     }
@@ -270,30 +258,24 @@ final class NewChildren {
                 Descendants appended =
                         rows.and(
                                 Sql.of(
-                                                """
-                                                EXISTS (SELECT 1 FROM {work} AS x WHERE {hasApplied} AND {sameParent} AND {sameValues})\
-                                                """)
-                                        .with("work", work.name())
-                                        .with("hasApplied", work.hasApplied("x"))
-                                        .with(
-                                                "sameParent",
-                                                Sql.equal("x", reference, row, reference))
-                                        .with(
-                                                "sameValues",
-                                                ExactMatch.of("x", row, changes.layout().values()))
-                                        .text());
+                                        """
+                                        EXISTS (SELECT 1 FROM {work} AS x WHERE {hasApplied} AND {sameParent} AND {sameValues})\
+                                        """,
+                                        work.name(),
+                                        work.hasApplied("x"),
+                                        Sql.equal("x", row, reference),
+                                        ExactMatch.of("x", row, changes.layout().values())));
                 TableName old = oldKeys.get(rows.table().name());
                 mark(
                         old == null
                                 ? appended
                                 : appended.and(
-                                        "NOT EXISTS (SELECT 1 FROM %s AS x WHERE %s)"
-                                                .formatted(
-                                                        old,
-                                                        ExactMatch.of(
-                                                                "x",
-                                                                row,
-                                                                identifying(rows.table())))));
+                                        WorkSql.of(
+                                                "NOT EXISTS (SELECT 1 FROM {old} AS x WHERE"
+                                                        + " {sameContent})",
+                                                old,
+                                                ExactMatch.of(
+                                                        "x", row, identifying(rows.table())))));
             }
         }
     }
@@ -308,13 +290,13 @@ final class NewChildren {
                     any.session(),
                     any.settings().staging(),
                     rows.table().name(),
-                    any.settings().committing().ledgerRetention());
+                    any.settings().get(MssqlOptions.LEDGER_RETENTION));
         }
         String from =
-                " FROM (SELECT %s%s) AS w"
-                        .formatted(
-                                Sql.names(rows.alias() + ".", identifying(rows.table())),
-                                rows.selection());
+                WorkSql.of(
+                        " FROM (SELECT {columns}{selection}) AS w",
+                        Sql.names(rows.alias() + ".", identifying(rows.table())),
+                        rows.selection());
         marks.remove(from);
         marks.add(from, String.valueOf(ForeignKeyWait.lastOrder(Instant.now())), true);
     }
@@ -322,7 +304,6 @@ final class NewChildren {
     private Marks marks(Descendants rows) throws SQLException {
         return new Marks(
                 any.session(),
-                any.settings().connector(),
                 any.settings().staging(),
                 rows.table().name(),
                 identifying(rows.table()),

@@ -9,10 +9,10 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.TableFeatures;
 import io.mssqlbcp.flink.sink.work.Chains;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
-import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.sink.work.WorkTable;
+import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -109,7 +109,7 @@ public final class Obstacles {
                 }
             }
         }
-        if (!changes.target().fallbacks().contains(Fallback.NO_FORESIGHT)) {
+        if (changes.target().allows(Shortcut.FORESIGHT)) {
             foresee();
         }
     }
@@ -188,33 +188,31 @@ public final class Obstacles {
      * That takes a reference to other columns than those that the parent's changes are matched on.
      */
     private List<String> replacedParent(Constraints.ForeignKey key) {
-        String isParent = Sql.equal("b", key.parentColumns(), "w", key.columns());
+        String isParent = key.joins("w", "b");
         return works.stream()
                 .filter(
                         parent ->
                                 key.child().equals(table)
                                         && changes.loads(key.columns())
                                         && parent.due(Step.DELETE) > 0
-                                        && parent.changes().target().name().equals(key.parent())
-                                        && parent.changes().target().rule().removesRows()
+                                        && parent.target().name().equals(key.parent())
+                                        && parent.target().rule().removesRows()
                                         && parent.changes().loads(key.parentColumns())
                                         && !key.parentColumns()
                                                 .containsAll(
-                                                        ChangeStatements.names(
-                                                                parent.changes().key())))
+                                                        SqlColumn.names(parent.changes().key())))
                 .map(
                         parent ->
-                                WorkSql.of(
-                                                """
-                                                EXISTS (SELECT 1 FROM {parent} AS b WHERE {isParent} AND {isDeleted}) \
-                                                AND EXISTS (SELECT 1 FROM {parentWork} AS b WHERE {isParent} \
-                                                AND b.{state} IN ({WRITES}))\
-                                                """)
-                                        .with("parent", key.parent())
-                                        .with("isParent", isParent)
-                                        .with("isDeleted", parent.has("b", List.of(Step.DELETE)))
-                                        .with("parentWork", parent.name())
-                                        .text())
+                                work.sql(
+                                        """
+                                        EXISTS (SELECT 1 FROM {parent} AS b WHERE {isParent} AND {isDeleted}) \
+                                        AND EXISTS (SELECT 1 FROM {parentWork} AS b WHERE {isParent} \
+                                        AND b.{state} IN ({WRITES}))\
+                                        """,
+                                        key.parent(),
+                                        isParent,
+                                        parent.has("b", List.of(Step.DELETE)),
+                                        parent.name()))
                 .toList();
     }
 
@@ -234,28 +232,22 @@ public final class Obstacles {
         return key.parent().equals(key.child())
                 && changes.loads(key.parentColumns())
                 && !changes.target().rule().keepsHistory()
-                && works.stream()
-                                .filter(other -> other.changes().target().name().equals(table))
-                                .count()
-                        == 1;
+                && works.stream().filter(other -> other.target().name().equals(table)).count() == 1;
     }
 
     /** From each write to the only one that would bring its parent. */
     private String linksToParents(Constraints.ForeignKey key, List<Step> together) {
         return Chains.links(
                 work.sql(
-                                """
-                                 FROM {work} AS w JOIN {work} AS p ON {bringsParent} WHERE {isDue} AND {parentIsDue} \
-                                AND NOT EXISTS (SELECT 1 FROM {target} AS b WHERE {isParent}) AND {hasNoAlternative}\
-                                """)
-                        .with(
-                                "bringsParent",
-                                Sql.equal("p", key.parentColumns(), "w", key.columns()))
-                        .with("isDue", WorkTable.isDue("w", writes(together)))
-                        .with("parentIsDue", WorkTable.isDue("p", writes(together)))
-                        .with("isParent", Sql.equal("b", key.parentColumns(), "w", key.columns()))
-                        .with("hasNoAlternative", work.hasNoAlternative("p", key.columns()))
-                        .text(),
+                        """
+                         FROM {work} AS w JOIN {work} AS p ON {bringsParent} WHERE {isDue} AND {parentIsDue} \
+                        AND NOT EXISTS (SELECT 1 FROM {target} AS b WHERE {isParent}) AND {hasNoAlternative}\
+                        """,
+                        key.joins("w", "p"),
+                        WorkTable.isDue("w", writes(together)),
+                        WorkTable.isDue("p", writes(together)),
+                        key.joins("w", "b"),
+                        work.hasNoAlternative("p", key.columns())),
                 " HAVING COUNT(*) = 1");
     }
 
@@ -263,17 +255,13 @@ public final class Obstacles {
     private String linksToChildren(Constraints.ForeignKey key) {
         return Chains.links(
                 work.sql(
-                                """
-                                 FROM {work} AS w JOIN {target} AS t ON {sameKey t w} JOIN {target} AS b ON {isChild} \
-                                JOIN {work} AS p ON {sameKey b p} WHERE w.{state} IN ({DELETE}) \
-                                AND p.{state} IN ({DELETE}) AND {hasNoAlternative}\
-                                """)
-                        .with("isChild", Sql.equal("b", key.columns(), "t", key.parentColumns()))
-                        .with(
-                                "hasNoAlternative",
-                                work.hasNoAlternative(
-                                        "p", ChangeStatements.names(changes.layout().values())))
-                        .text(),
+                        """
+                         FROM {work} AS w JOIN {target} AS t ON {sameKey t w} JOIN {target} AS b ON {isChild} \
+                        JOIN {work} AS p ON {sameKey b p} WHERE w.{state} IN ({DELETE}) \
+                        AND p.{state} IN ({DELETE}) AND {hasNoAlternative}\
+                        """,
+                        key.joins("b", "t"),
+                        work.hasNoAlternative("p", changes.layout().names())),
                 "");
     }
 
@@ -300,7 +288,7 @@ public final class Obstacles {
     /** With their own types: as text, an {@code xml} value has another length. */
     private boolean hasAllColumnsOf(String check) {
         List<String> alike =
-                ChangeStatements.names(
+                SqlColumn.names(
                         changes.layout().values().stream()
                                 .filter(column -> column.type().equals(column.type().staged()))
                                 .toList());
@@ -318,16 +306,15 @@ public final class Obstacles {
                 .filter(
                         unique ->
                                 !changes.layout().isUpsert()
-                                        || !unique.containsAll(
-                                                ChangeStatements.names(changes.key())))
+                                        || !unique.containsAll(SqlColumn.names(changes.key())))
                 .toList();
     }
 
     private String isTaken(List<String> unique, List<Step> together) {
-        return changes.sql("EXISTS (SELECT 1 FROM {target} AS b WHERE {sameValue}{stays})")
-                .with("sameValue", Sql.equal("b", unique, "w", unique))
-                .with("stays", stays(table, unique, together))
-                .text();
+        return changes.sql(
+                "EXISTS (SELECT 1 FROM {target} AS b WHERE {sameValue}{stays})",
+                Sql.equal("b", "w", unique),
+                stays(table, unique, together));
     }
 
     /**
@@ -338,75 +325,65 @@ public final class Obstacles {
                 changes.key().isEmpty()
                         ? "0"
                         : changes.sql(
-                                        """
-                                        CASE WHEN EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t x} \
-                                        AND {hasValue}) THEN 1 ELSE 0 END\
-                                        """)
-                                .with("hasValue", Sql.equal("t", unique, "x", unique))
-                                .text();
+                                """
+                                CASE WHEN EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t x} \
+                                AND {hasValue}) THEN 1 ELSE 0 END\
+                                """,
+                                Sql.equal("t", "x", unique));
         return work.sql(
-                        """
-                        w.{row} IN (SELECT {row} FROM (
-                          SELECT {row}, ROW_NUMBER() OVER (PARTITION BY {unique} ORDER BY flink_bcp_has DESC, {origin}, {row}) AS flink_bcp_rank
-                          FROM (SELECT {row}, {unique}, {origin}, {hasIt} AS flink_bcp_has FROM {work} AS x WHERE {isDue}{notNull}) AS wanted
-                        ) AS ranked WHERE flink_bcp_rank > 1)\
-                        """)
-                .with("unique", Sql.quoteAll(unique))
-                .with("hasIt", hasIt)
-                .with("isDue", WorkTable.isDue("x", writes(together)))
-                .with("notNull", notNull("x", unique))
-                .text();
+                """
+                w.{row} IN (SELECT {row} FROM (
+                  SELECT {row}, ROW_NUMBER() OVER (PARTITION BY {unique} ORDER BY flink_bcp_has DESC, {origin}, {row}) AS flink_bcp_rank
+                  FROM (SELECT {row}, {unique}, {origin}, {hasIt} AS flink_bcp_has FROM {work} AS x WHERE {isDue}{notNull}) AS wanted
+                ) AS ranked WHERE flink_bcp_rank > 1)\
+                """,
+                Sql.quoteAll(unique),
+                hasIt,
+                WorkTable.isDue("x", writes(together)),
+                Sql.andNotNull("x", unique));
     }
 
     private String lacksParent(Constraints.ForeignKey key, List<Step> together) {
         if (work.isUnlinked(key.columns())) {
             return "1 = 0";
         }
-        String isParent = Sql.equal("b", key.parentColumns(), "w", key.columns());
+        String isParent = key.joins("w", "b");
         String stored =
-                Sql.of("NOT EXISTS (SELECT 1 FROM {parent} AS b WHERE {isParent}{stays})")
-                        .with("parent", key.parent())
-                        .with("isParent", isParent)
-                        .with("stays", stays(key.parent(), key.parentColumns(), together))
-                        .text();
+                work.sql(
+                        "NOT EXISTS (SELECT 1 FROM {parent} AS b WHERE {isParent}{stays})",
+                        key.parent(),
+                        isParent,
+                        stays(key.parent(), key.parentColumns(), together));
         String coming =
                 running(key.parent(), together)
                         .filter(other -> other.changes().loads(key.parentColumns()))
                         .map(
                                 other ->
-                                        Sql.of(
-                                                        " AND NOT EXISTS (SELECT 1 FROM {other} AS"
-                                                            + " b WHERE {isParent} AND {isDue})")
-                                                .with("other", other.name())
-                                                .with("isParent", isParent)
-                                                .with(
-                                                        "isDue",
-                                                        WorkTable.isDue("b", writes(together)))
-                                                .text())
+                                        work.sql(
+                                                " AND NOT EXISTS (SELECT 1 FROM {other} AS b WHERE"
+                                                        + " {isParent} AND {isDue})",
+                                                other.name(),
+                                                isParent,
+                                                WorkTable.isDue("b", writes(together))))
                         .collect(joining());
-        return stored + coming + notNull("w", key.columns());
+        return stored + coming + Sql.andNotNull("w", key.columns());
     }
 
     /** Those of a table whose steps run: all for {@link Step#ALL}, and otherwise only this one. */
     private Stream<WorkTable> running(TableName of, List<Step> together) {
         return (together.equals(Step.ALL) ? works : List.of(work))
-                .stream()
-                        .filter(
-                                other ->
-                                        other.isPending()
-                                                && other.changes().target().name().equals(of));
+                .stream().filter(other -> other.isPending() && other.target().name().equals(of));
     }
 
     private String hasChild(Constraints.ForeignKey key, List<Step> together) {
         return changes.sql(
-                        """
-                        EXISTS (SELECT 1 FROM {target} AS t JOIN {child} AS b ON {isChild} \
-                        WHERE {sameKey t w}{stays})\
-                        """)
-                .with("child", key.child())
-                .with("isChild", Sql.equal("b", key.columns(), "t", key.parentColumns()))
-                .with("stays", stays(key.child(), key.columns(), together))
-                .text();
+                """
+                EXISTS (SELECT 1 FROM {target} AS t JOIN {child} AS b ON {isChild} \
+                WHERE {sameKey t w}{stays})\
+                """,
+                key.child(),
+                key.joins("b", "t"),
+                stays(key.child(), key.columns(), together));
     }
 
     /** One more condition: that no step removes row {@code b}, or writes these columns of it. */
@@ -418,11 +395,10 @@ public final class Obstacles {
                             .filter(
                                     step ->
                                             step == Step.DELETE
-                                                    ? other.changes().target().rule().removesRows()
+                                                    ? other.target().rule().removesRows()
                                                     : step != Step.INSERT
                                                             && other.changes().loads(columns)
-                                                            && !other.changes()
-                                                                    .target()
+                                                            && !other.target()
                                                                     .rule()
                                                                     .keepsHistory())
                             .toList();
@@ -439,21 +415,18 @@ public final class Obstacles {
         for (List<String> unique : uniqueKeys()) {
             conditions.add(
                     work.sql(
-                                    """
-                                    EXISTS (SELECT 1 FROM {work} AS w WHERE w.{state} IN ({WRITES}) AND {sameValue})\
-                                    """)
-                            .with("sameValue", Sql.equal("t", unique, "w", unique))
-                            .text());
+                            """
+                            EXISTS (SELECT 1 FROM {work} AS w WHERE w.{state} IN ({WRITES}) AND {sameValue})\
+                            """,
+                            Sql.equal("t", "w", unique)));
         }
         for (Constraints.ForeignKey key : referencesTo(Set.of(table))) {
-            String isParent = Sql.equal("t", key.columns(), "b", key.parentColumns());
+            String isParent = key.joins("t", "b");
             conditions.add(
                     changes.sql(
-                                    "EXISTS (SELECT 1 FROM {target} AS b WHERE {isParent} AND"
-                                            + " {isDeleted})")
-                            .with("isParent", isParent)
-                            .with("isDeleted", work.has("b", List.of(Step.DELETE)))
-                            .text());
+                            "EXISTS (SELECT 1 FROM {target} AS b WHERE {isParent} AND {isDeleted})",
+                            isParent,
+                            work.has("b", List.of(Step.DELETE))));
         }
         return conditions;
     }
@@ -467,11 +440,5 @@ public final class Obstacles {
 
     private static List<Step> writes(Collection<Step> steps) {
         return steps.stream().filter(Step.WRITES::contains).toList();
-    }
-
-    private static String notNull(String alias, List<String> columns) {
-        return columns.stream()
-                .map(name -> " AND " + alias + "." + Sql.quote(name) + " IS NOT NULL")
-                .collect(joining());
     }
 }

@@ -1,36 +1,35 @@
 package io.mssqlbcp.flink.sink.schedule;
 
 import io.mssqlbcp.flink.bcp.OwnRows;
-import io.mssqlbcp.flink.bcp.RowBuffer;
-import io.mssqlbcp.flink.bcp.RowEncoder;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.sink.plan.Provenance;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.CarriedRows;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.RivalKeys;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.sink.work.ShownRow;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.WorkTable;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RejectedRow;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What becomes of the rows that the server refuses: they are kept, or they fail the load. */
 public final class Rejections {
-    private static final int BUFFER_BYTES = 4 << 20;
 
     private final SinkSettings settings;
     private final @Nullable Provenance provenance;
@@ -40,7 +39,7 @@ public final class Rejections {
     private final ScratchTables scratch;
     private final Session session;
 
-    private @Nullable RowBuffer buffer;
+    private @Nullable CarriedRows unstored;
     private long count;
 
     /** {@code allowed} is how many more rows may be rejected. */
@@ -63,19 +62,19 @@ public final class Rejections {
      * The server's words, and what they mean. {@code cycle} names the keys over which rows wait for
      * each other.
      */
-    static String reason(Step step, SQLException refusal, Set<String> cycle) {
-        boolean reference = ServerErrors.isForeignKeyConflict(refusal);
+    static String reason(Step step, PermanentException refusal, Set<String> cycle) {
         String meaning = "";
-        if (!cycle.isEmpty() && (reference || ServerErrors.isDuplicateKey(refusal))) {
+        if (!cycle.isEmpty() && refusal.isConflict()) {
             meaning =
                     " Rows wait for each other in a cycle over %s, which no order satisfies. Make one of its foreign keys nullable, or load the change in two steps."
                             .formatted(String.join(", ", cycle));
-        } else if (reference) {
+        } else if (refusal.isForeignKeyConflict()) {
             meaning =
                     meaning(
                             step == Step.DELETE
                                             || (step != Step.INSERT
-                                                    && ServerErrors.isChildInTheWay(refusal))
+                                                    && refusal.is(
+                                                            DatabaseException.Kind.CHILD_REMAINS))
                                     ? Obstacles.Kind.CHILD
                                     : Obstacles.Kind.NO_PARENT);
         }
@@ -149,7 +148,7 @@ public final class Rejections {
 
     private String waited() {
         return " The row has waited until the input ended, or for 'sink.foreign-key.wait'."
-                + (settings.badRows().skipped()
+                + (settings.skipsBadRows()
                         ? ""
                         : " A restart gives it no more time, but raising that option does.");
     }
@@ -158,20 +157,25 @@ public final class Rejections {
         Provenance known = row.origin() < 0 ? null : provenance;
         Provenance.Place place = known == null ? null : known.place(row.origin());
         String error = (place == null ? "" : place.text() + ": ") + rejected.reason();
-        if (!settings.badRows().skipped()) {
+        if (!settings.skipsBadRows()) {
             String shown = "%s The row is %s.".formatted(error, row);
             throw known == null
                     ? new Refused(shown)
-                    : new SQLException(
+                    : new PermanentException(
                             shown + " Nothing was loaded. Fix that, or " + known.skipAdvice());
         } else if (++count > allowed) {
-            throw new SQLException(settings.badRows().tooMany(error));
-        } else if (buffer == null) {
-            buffer = new RowBuffer(OwnRows.format(RejectedRow.LAYOUT), BUFFER_BYTES);
+            throw new PermanentException(settings.tooManyErrors(error));
+        } else if (unstored == null) {
+            unstored =
+                    new CarriedRows(
+                            rejected.target(),
+                            Batch.Destination.REJECTED_ROWS,
+                            OwnRows.format(RejectedRow.LAYOUT));
         }
-        buffer.add(
-                (place == null ? rejected : rejected.from(place.source(), place.line())).values());
-        if (buffer.isFull()) {
+        if (unstored.add(
+                (place == null ? rejected : rejected.from(place.source(), place.line())).values(),
+                0,
+                false)) {
             keep(List.of());
         }
         if (known != null) {
@@ -181,38 +185,24 @@ public final class Rejections {
 
     /** Stores the rows that were rejected since the last call, and these batches of a writer's. */
     public void keep(List<Batch> ofWriters) throws SQLException {
-        List<Batch> batches = new ArrayList<>(ofWriters);
+        List<Batch> batches =
+                Lists.concat(ofWriters, unstored == null ? List.of() : unstored.take());
+        unstored = null;
         RejectedRows kept = new RejectedRows(session, settings.staging());
-        if (buffer != null && buffer.rowCount() > 0) {
-            batches.add(
-                    Batch.Carried.of(
-                            new Batch.Shape(
-                                    kept.table(),
-                                    Batch.Destination.REJECTED_ROWS,
-                                    RejectedRow.LAYOUT),
-                            buffer,
-                            new RowEncoder()));
-            buffer.clear();
-        }
+
         if (!batches.isEmpty()) {
             // The rows may be inherited by a sink that skips none of its own.
-            kept.ensureExistsApart(settings.connector());
+            settings.staging().ensureApart(session, OwnTable.REJECTED_ROWS);
         }
         // A restored batch may have the columns of an earlier version.
         for (List<Batch> alike :
-                batches.stream()
-                        .collect(
-                                Collectors.groupingBy(
-                                        batch -> batch.layout().withOrder(),
-                                        LinkedHashMap::new,
-                                        Collectors.toList()))
-                        .values()) {
+                Lists.groupBy(batches, batch -> batch.layout().withOrder()).values()) {
             kept.add(scratch.stage(alike), loadId);
         }
     }
 
     /** A bad row that fails its load. */
-    public static final class Refused extends SQLException {
+    public static final class Refused extends PermanentException {
         private static final long serialVersionUID = 1L;
 
         Refused(String message) {

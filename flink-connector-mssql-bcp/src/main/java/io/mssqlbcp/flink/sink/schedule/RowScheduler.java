@@ -1,11 +1,13 @@
 package io.mssqlbcp.flink.sink.schedule;
 
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.KeyOrder;
 import io.mssqlbcp.flink.sink.schedule.Obstacles.Kind;
 import io.mssqlbcp.flink.sink.schedule.TableSchedule.Mode;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import java.sql.SQLException;
@@ -54,7 +56,9 @@ public final class RowScheduler {
     public RowScheduler(List<Rows> parentsFirst, List<WorkTable> earlier) throws SQLException {
         List<WorkTable> works = parentsFirst.stream().map(Rows::work).toList();
         for (Rows rows : parentsFirst) {
-            tables.add(new TableSchedule(rows, works));
+            tables.add(
+                    DatabaseException.about(
+                            rows.work().target().name(), () -> new TableSchedule(rows, works)));
         }
         tablesFormCycle =
                 KeyOrder.hasCycle(tables.stream().map(table -> table.target().table()).toList());
@@ -124,7 +128,7 @@ public final class RowScheduler {
                 best = progress;
                 idle = 0;
             } else if (idle > MAX_IDLE_PASSES) {
-                throw new SQLException(
+                throw new PermanentException(
                         "The search for an order of the load's rows has stopped getting on. Nothing"
                                 + " was loaded. Please report it.");
             }
@@ -156,8 +160,7 @@ public final class RowScheduler {
             throws SQLException {
         boolean moved = false;
         for (TableSchedule table : some) {
-            table.target().enter();
-            if (move.apply(table)) {
+            if (DatabaseException.about(table.target().name(), () -> move.apply(table))) {
                 moved = true;
                 for (TableSchedule other : pending()) {
                     if (!other.equals(table)
@@ -200,7 +203,7 @@ public final class RowScheduler {
 
     /** Applies the rows that are left without their references, and then gives them those. */
     private boolean breakCycles() throws SQLException {
-        if (unlinked || tables.get(0).target().fallbacks().contains(Fallback.NO_UNLINKING)) {
+        if (unlinked || !tables.get(0).target().allows(Shortcut.UNLINKING)) {
             return false;
         }
         Set<TableName> parents =
@@ -211,8 +214,8 @@ public final class RowScheduler {
                             table ->
                                     new Unlinking(table.work, table.obstacles.referencesTo(parents))
                                             .start());
-        } catch (SQLException e) {
-            throw new Fallback.Needed(Fallback.NO_UNLINKING, e);
+        } catch (PermanentException e) {
+            throw tables.get(0).target().giveUp(Shortcut.UNLINKING, e);
         }
         if (unlinked) {
             tables.forEach(table -> table.unlinked = true);

@@ -1,10 +1,11 @@
 package io.mssqlbcp.flink.sink.schedule;
 
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.sink.schedule.Obstacles.Kind;
 import io.mssqlbcp.flink.sink.schedule.Obstacles.Obstacle;
 import io.mssqlbcp.flink.sink.work.Chains;
-import io.mssqlbcp.flink.sink.work.Fallback;
+import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkTable;
@@ -69,8 +70,8 @@ final class TableSchedule {
         this.rows = rows;
         this.foreignKeyWait = rows.foreignKeyWait();
         this.work = rows.work();
-        this.target = work.changes().target();
-        target.enter();
+        this.target = work.target();
+
         this.obstacles = new Obstacles(work, works, foreignKeyWait);
         this.chains = new Chains(work);
         work.index();
@@ -130,9 +131,10 @@ final class TableSchedule {
                 || work.held().waiting() > waiting;
     }
 
-    private void refused(Step step, Mode mode, long row, SQLException refusal) throws SQLException {
-        boolean duplicate = ServerErrors.isDuplicateKey(refusal);
-        boolean reference = ServerErrors.isForeignKeyConflict(refusal);
+    private void refused(Step step, Mode mode, long row, PermanentException refusal)
+            throws SQLException {
+        boolean duplicate = refusal.is(DatabaseException.Kind.DUPLICATE_KEY);
+        boolean reference = refusal.isForeignKeyConflict();
         if (duplicate && step == Step.INSERT && work.steps().isInTarget(row)) {
             // Another session, or a cascade, has added its key.
             outdated = true;
@@ -141,7 +143,7 @@ final class TableSchedule {
             metOtherRow |= duplicate || step == Step.DELETE;
             work.held().holdBack(step, row);
         } else if (unlinked) {
-            throw new Fallback.Needed(Fallback.NO_UNLINKING, refusal);
+            throw target.giveUp(Shortcut.UNLINKING, refusal);
         } else if (!((reference || (duplicate && valuesMayComeFree()))
                 && leaveWaiting(List.of(step), "w." + WorkTable.NUMBER + " = " + row))) {
             String reason = Rejections.reason(step, refusal, cycle);
@@ -166,8 +168,8 @@ final class TableSchedule {
                                 .leaveWaiting(
                                         steps, foreignKeyWait.hasTime() + " AND " + condition);
         if (any && unlinked) {
-            throw new Fallback.Needed(
-                    Fallback.NO_UNLINKING, new SQLException("A row of a cycle is early."));
+            throw target.giveUp(
+                    Shortcut.UNLINKING, new PermanentException("A row of a cycle is early."));
         }
         return any;
     }
@@ -258,7 +260,7 @@ final class TableSchedule {
     private boolean canRejectWithoutTrying(Obstacle met, long count) throws SQLException {
         return met.sure()
                 && !unlinked
-                && target.settings().badRows().skipped()
+                && target.settings().skipsBadRows()
                 && count > MAX_JUDGED_ROWS
                 && (met.kind() != Kind.NO_PARENT || obstacles.seesAllParents());
     }
@@ -312,12 +314,10 @@ final class TableSchedule {
                     meetings.merge(obstacle, 1, Integer::sum);
                     return Optional.of(obstacle);
                 }
-            } catch (Fallback.Needed e) {
-                throw e;
-            } catch (SQLException e) {
+            } catch (PermanentException e) {
                 // Such as a parent that the login may not read.
-                if (ServerErrors.isTransient(e) || !target.session().isInTransaction()) {
-                    throw new Fallback.Needed(Fallback.NO_FORESIGHT, e);
+                if (!target.session().isInTransaction()) {
+                    throw target.giveUp(Shortcut.FORESIGHT, e);
                 }
                 obstacles.all().remove(obstacle);
             }

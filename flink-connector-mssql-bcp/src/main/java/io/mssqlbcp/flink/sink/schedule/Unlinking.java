@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.WorkTable;
+import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -38,8 +39,7 @@ record Unlinking(WorkTable work, List<Constraints.ForeignKey> links) {
 
     private void unlink(List<Step> steps, Map<String, String> standIns) throws SQLException {
         if (!standIns.isEmpty() && steps.stream().anyMatch(step -> work.due(step) > 0)) {
-            work.changes()
-                    .target()
+            work.target()
                     .session()
                     .update(
                             ChangeStatements.update(
@@ -56,7 +56,7 @@ record Unlinking(WorkTable work, List<Constraints.ForeignKey> links) {
         for (Constraints.ForeignKey key : keys) {
             for (int i = 0; i < key.columns().size(); i++) {
                 String name = key.columns().get(i);
-                if (ChangeStatements.names(changes.key()).contains(name)) {
+                if (SqlColumn.names(changes.key()).contains(name)) {
                     continue;
                 }
                 if (table.column(name).orElseThrow().nullable()) {

@@ -3,21 +3,20 @@ package io.mssqlbcp.flink.sink.state;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowEncoder;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.sink.plan.Provenance;
+import io.mssqlbcp.flink.sink.plan.SchemaChange;
 import io.mssqlbcp.flink.staging.Heap;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 
 /** Rows that one writer took in between two checkpoints. */
-public sealed interface Batch {
+public sealed interface Batch extends Message {
     /** What a batch holds. Checkpoints store these by name. */
     enum Destination {
         TARGET,
@@ -31,15 +30,8 @@ public sealed interface Batch {
          */
         RESTORED_RETRACTIONS,
         /** For the target, but they keep the values of the columns that they lack. */
-        PARTIAL_ROWS,
-        /** No rows: the table is to fit the layout. */
-        SCHEMA,
-        SOURCE,
-        TRUNCATION
+        PARTIAL_ROWS
     }
-
-    /** The table that its rows are, or were, meant for. */
-    TableName table();
 
     Destination destination();
 
@@ -47,22 +39,11 @@ public sealed interface Batch {
 
     long rowCount();
 
-    /** Format 1 names no table, so its batches have this until their load or collector is known. */
-    TableName UNNAMED = new TableName("?", "?");
-
-    /** The same rows, for that table if it names none. */
-    default Batch orInto(TableName target) {
-        if (!table().equals(UNNAMED)) {
-            return this;
-        }
+    /** The same rows, for another table or purpose. */
+    default Batch sentTo(TableName table, Destination destination) {
         return this instanceof Staged staged
-                ? new Staged(target, destination(), layout(), rowCount(), staged.rows())
-                : new Carried(target, destination(), layout(), rowCount(), ((Carried) this).rows());
-    }
-
-    /** The bytes of rows that it adds to a checkpoint. */
-    default long carriedBytes() {
-        return this instanceof Carried carried ? carried.rows().remaining() : 0;
+                ? new Staged(table, destination, layout(), rowCount(), staged.rows())
+                : new Carried(table, destination, layout(), rowCount(), ((Carried) this).rows());
     }
 
     /** Small enough to live in the checkpoint, so the server writes it only once. */
@@ -79,13 +60,13 @@ public sealed interface Batch {
                     ByteBuffer.wrap(encoder.encodeAll(rows)));
         }
 
+        public static Carried empty(TableName table, Layout layout) {
+            return new Carried(table, Destination.TARGET, layout, 0, ByteBuffer.allocate(0));
+        }
+
         /** Those of one shape differ if a restored job numbers its rows and the last did not. */
         public static Collection<List<Carried>> byLayout(List<Batch> batches) {
-            return only(Carried.class, batches).stream()
-                    .collect(
-                            Collectors.groupingBy(
-                                    Carried::layout, LinkedHashMap::new, Collectors.toList()))
-                    .values();
+            return Lists.groupBy(Message.only(Carried.class, batches), Carried::layout).values();
         }
 
         /** Sends batches of one layout as a single statement. */
@@ -99,65 +80,40 @@ public sealed interface Batch {
     /** Already on the server. The table belongs to the checkpoint until it is published. */
     record Staged(TableName table, Destination destination, Layout layout, long rowCount, Heap rows)
             implements Batch {
+        /** All rows of a table, for the target. */
+        public Staged(TableName table, Layout layout, long rowCount, TableName heap) {
+            this(table, Destination.TARGET, layout, rowCount, new Heap(heap));
+        }
+
         public TableName heap() {
             return rows.table();
         }
     }
 
-    /** Has no rows, but tells of its table. */
-    sealed interface Notice extends Batch {
-        @Override
-        default Layout layout() {
-            return new Layout(List.of(), List.of());
-        }
-
-        @Override
-        default long rowCount() {
-            return 0;
-        }
-    }
-
-    /** Names the source table that fills it. */
-    record Source(TableName table, List<String> name) implements Notice {
-        @Override
-        public Destination destination() {
-            return Destination.SOURCE;
-        }
-    }
-
-    /** Removes the table's rows, and those with a lower order number. */
-    record Truncation(TableName table, long order) implements Notice {
-        @Override
-        public Destination destination() {
-            return Destination.TRUNCATION;
-        }
-    }
-
     /** Batches with the same shape can go to the server together, ordered or not. */
-    record Shape(TableName table, Destination destination, Layout layout) {}
+    record Shape(TableName table, Destination destination, Layout layout) {
+        public SchemaChange.Demand demand() {
+            return new SchemaChange.Demand(layout, destination != Destination.PARTIAL_ROWS);
+        }
+    }
 
     default Shape shape() {
         return new Shape(table(), destination(), layout().withOrder());
     }
 
-    static <B extends Batch> Map<Shape, List<B>> byShape(List<B> batches) {
-        return batches.stream()
-                .collect(
-                        Collectors.groupingBy(
-                                Batch::shape, LinkedHashMap::new, Collectors.toList()));
+    static List<List<Batch>> byShape(List<Batch> batches) {
+        return List.copyOf(Lists.groupBy(batches, Batch::shape).values());
     }
 
-    static <B extends Batch> List<B> only(Class<B> kind, List<Batch> batches) {
-        return batches.stream().filter(kind::isInstance).map(kind::cast).toList();
-    }
-
-    static List<Batch> boundFor(Destination destination, List<Batch> batches) {
-        return batches.stream().filter(batch -> batch.destination() == destination).toList();
+    static List<Batch> boundFor(Destination destination, List<? extends Message> messages) {
+        return Message.only(Batch.class, messages).stream()
+                .filter(batch -> batch.destination() == destination)
+                .toList();
     }
 
     /** Those that change rows of their tables. */
-    static List<Batch> changes(List<Batch> batches) {
-        return batches.stream()
+    static List<Batch> changes(List<? extends Message> messages) {
+        return Message.only(Batch.class, messages).stream()
                 .filter(
                         batch ->
                                 batch.destination() == Destination.TARGET

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  * @param last whether the sink's input ended with it
  * @param mayWait whether later loads can follow, of any sink in its transaction group
  * @param target the table that the ledger names, and that {@code purpose} is about
- * @param parts the batches of each transaction; one part unless {@code sink.commit.max-rows} is
+ * @param parts the messages of each transaction; one part unless {@code sink.commit.max-rows} is
  *     set, and none if the load only has the committer tidy up, or try the waiting rows again
  */
 public record Load(
@@ -28,7 +28,7 @@ public record Load(
         boolean mayWait,
         TableName target,
         Purpose purpose,
-        List<List<Batch>> parts) {
+        List<List<Message>> parts) {
     /**
      * The sink that made a load.
      *
@@ -79,7 +79,7 @@ public record Load(
                 parts);
     }
 
-    public Load withParts(List<List<Batch>> others) {
+    public Load withParts(List<List<Message>> others) {
         return new Load(sender, key, id, checkpointId, last, mayWait, target, purpose, others);
     }
 
@@ -94,7 +94,7 @@ public record Load(
     }
 
     public Stream<Batch> batches() {
-        return parts.stream().flatMap(List::stream);
+        return parts.stream().flatMap(part -> Message.only(Batch.class, part).stream());
     }
 
     public long carriedBytes() {

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.Twins;
+import io.mssqlbcp.flink.common.VersionedFormat;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
@@ -23,27 +25,26 @@ import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
-import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.types.StringValue;
 import org.apache.flink.util.function.BiConsumerWithException;
 import org.apache.flink.util.function.FunctionWithException;
-import org.apache.flink.util.function.SupplierWithException;
-import org.apache.flink.util.function.ThrowingConsumer;
 
-/**
- * The bytes of everything that checkpoints and the ledger store. Every later release must read
- * them, so a change raises {@link #VERSION} and keeps reading the old ones.
- */
-public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
+/** The bytes of everything that checkpoints and the ledger store. */
+public final class StateFormat<T> extends VersionedFormat<T> {
     static final int VERSION = 4;
 
-    public static final StateFormat<Batch> BATCH =
+    // A message that is no batch has one of these where a batch has its destination.
+    private static final String SOURCE = "SOURCE";
+    private static final String SCHEMA = "SCHEMA";
+    private static final String TRUNCATION = "TRUNCATION";
+
+    public static final StateFormat<Message> MESSAGE =
             new StateFormat<>(
-                    (batch, out) -> out.batches(List.of(batch)), in -> in.batches().get(0));
+                    (message, out) -> out.messages(List.of(message)), in -> in.messages().get(0));
     public static final StateFormat<Load> LOAD =
             new StateFormat<>((load, out) -> out.load(load), In::load);
     public static final StateFormat<CollectorState> COLLECTOR =
@@ -60,38 +61,13 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
                         throw new IOException("A writer has no state.");
                     });
 
-    private final BiConsumerWithException<T, Out, IOException> writer;
-    private final FunctionWithException<In, T, IOException> reader;
-
     private StateFormat(
             BiConsumerWithException<T, Out, IOException> writer,
             FunctionWithException<In, T, IOException> reader) {
-        this.writer = writer;
-        this.reader = reader;
-    }
-
-    @Override
-    public int getVersion() {
-        return VERSION;
-    }
-
-    @Override
-    public byte[] serialize(T value) throws IOException {
-        Out out = new Out();
-        writer.accept(value, out);
-        return out.data.getCopyOfBuffer();
-    }
-
-    @Override
-    public T deserialize(int version, byte[] bytes) throws IOException {
-        if (version > VERSION) {
-            throw new IOException(
-                    "This state has format "
-                            + version
-                            + ", which a newer release of the connector wrote. Restore it with that"
-                            + " release.");
-        }
-        return reader.apply(new In(version, bytes));
+        super(
+                VERSION,
+                (value, data) -> writer.accept(value, new Out(data, new ArrayList<>())),
+                (version, data) -> reader.apply(new In(version, data, new ArrayList<>())));
     }
 
     public ListState<T> state(StateInitializationContext context, String name) throws Exception {
@@ -108,7 +84,7 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
         try {
             return SimpleVersionedSerialization.writeVersionAndSerialize(this, value);
         } catch (IOException e) {
-            throw new SQLException("Cannot record " + value + ".", e);
+            throw new PermanentException("Cannot record " + value + ".", e);
         }
     }
 
@@ -116,22 +92,21 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
         try {
             return SimpleVersionedSerialization.readVersionAndDeSerialize(this, bytes);
         } catch (IOException e) {
-            throw new SQLException(
+            throw new PermanentException(
                     "Cannot read what the staging schema records: " + e.getMessage(), e);
         }
     }
 
-    private static final class Out {
-        final DataOutputSerializer data = new DataOutputSerializer(1024);
-
-        /** A layout is written once, and after that only its number. */
-        private final List<Layout> layouts = new ArrayList<>();
+    /**
+     * @param layouts those so far. Each is written once, and after that only its number.
+     */
+    private record Out(DataOutputView data, List<Layout> layouts) {
 
         void collector(CollectorState state) throws IOException {
             key(state.newest());
             data.writeBoolean(state.oneLoadEmitted());
-            batches(state.held());
-            batches(state.retractions());
+            messages(state.held());
+            messages(state.retractions());
             data.writeUTF(state.sinkId().toString());
         }
 
@@ -142,7 +117,7 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             data.writeBoolean(load.last());
             table(load.target());
             data.writeUTF(load.purpose().name());
-            list(load.parts(), this::batches);
+            writeList(data, load.parts(), this::messages);
             data.writeUTF(load.sender().name());
             data.writeUTF(load.sender().id().toString());
             data.writeBoolean(load.mayWait());
@@ -151,41 +126,50 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
         void waiting(WaitingBatch waiting) throws IOException {
             WaitingBatch.Terms terms = requireNonNull(waiting.terms());
             data.writeUTF(waiting.owner().toString());
-            batches(List.of(waiting.rows()));
+            messages(List.of(waiting.rows()));
             StringValue.writeString(terms.options(), data);
             data.writeLong(terms.longestWait().toMillis());
             data.writeLong(terms.since().toEpochMilli());
         }
 
-        void batches(List<Batch> batches) throws IOException {
-            list(
-                    batches,
-                    batch -> {
-                        table(batch.table());
-                        data.writeUTF(batch.destination().name());
-                        if (batch instanceof Batch.Source source) {
-                            list(source.name(), part -> StringValue.writeString(part, data));
-                            return;
-                        } else if (batch instanceof Batch.Truncation truncation) {
-                            data.writeLong(truncation.order());
-                            return;
-                        }
-                        layout(batch.layout());
-                        data.writeLong(batch.rowCount());
-                        data.writeBoolean(batch instanceof Batch.Carried);
-                        if (batch instanceof Batch.Carried carried) {
-                            data.writeInt(carried.rows().remaining());
-                            data.write(carried.rows().array());
-                        } else {
-                            heap(((Batch.Staged) batch).rows());
-                        }
-                    });
+        void messages(List<? extends Message> messages) throws IOException {
+            writeList(data, messages, this::message);
+        }
+
+        private void message(Message message) throws IOException {
+            table(message.table());
+            if (message instanceof Message.Source source) {
+                data.writeUTF(SOURCE);
+                writeList(data, source.name(), part -> StringValue.writeString(part, data));
+            } else if (message instanceof Message.Truncation truncation) {
+                data.writeUTF(TRUNCATION);
+                data.writeLong(truncation.order());
+            } else if (message instanceof Message.Schema schema) {
+                data.writeUTF(SCHEMA);
+                rows(Batch.Carried.empty(schema.table(), schema.layout()));
+            } else if (message instanceof Batch batch) {
+                data.writeUTF(batch.destination().name());
+                rows(batch);
+            }
+        }
+
+        private void rows(Batch batch) throws IOException {
+            layout(batch.layout());
+            data.writeLong(batch.rowCount());
+            data.writeBoolean(batch instanceof Batch.Carried);
+            if (batch instanceof Batch.Carried carried) {
+                data.writeInt(carried.rows().remaining());
+                data.write(carried.rows().array());
+            } else {
+                heap(((Batch.Staged) batch).rows());
+            }
         }
 
         private void heap(Heap heap) throws IOException {
             table(heap.table());
-            list(heap.twins().columns(), data::writeInt);
-            list(
+            writeList(data, heap.twins().columns(), data::writeInt);
+            writeList(
+                    data,
                     heap.orders(),
                     range -> {
                         data.writeLong(range.first());
@@ -198,7 +182,8 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             data.writeInt(known);
             if (known < 0) {
                 layouts.add(layout);
-                list(
+                writeList(
+                        data,
                         layout.values(),
                         column -> {
                             SqlType type = column.type();
@@ -210,7 +195,7 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
                             data.writeInt(type.codePage());
                             data.writeBoolean(column.nullable());
                         });
-                list(layout.key(), data::writeInt);
+                writeList(data, layout.key(), data::writeInt);
                 data.writeBoolean(layout.ordered());
             }
         }
@@ -224,31 +209,16 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             data.writeUTF(table.schema());
             data.writeUTF(table.table());
         }
-
-        private <E> void list(List<E> elements, ThrowingConsumer<E, IOException> each)
-                throws IOException {
-            data.writeInt(elements.size());
-            for (E element : elements) {
-                each.accept(element);
-            }
-        }
     }
 
-    private static final class In {
-        private final int version;
-        private final DataInputDeserializer data;
-        private final List<Layout> layouts = new ArrayList<>();
-
-        In(int version, byte[] bytes) {
-            this.version = version;
-            this.data = new DataInputDeserializer(bytes);
-        }
+    private record In(int version, DataInputView data, List<Layout> layouts) {
 
         CollectorState collector() throws IOException {
             Ledger.Key newest = key();
             boolean oneLoadEmitted = data.readBoolean();
-            List<Batch> held = batches();
-            List<Batch> retractions = version == 1 ? List.of() : batches();
+            List<Message> held = messages();
+            List<Batch> retractions =
+                    version == 1 ? List.of() : Message.only(Batch.class, messages());
             return new CollectorState(
                     version == 1 ? newest.lineage() : uuid(),
                     newest,
@@ -264,7 +234,7 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             boolean last = data.readBoolean();
             TableName target = table();
             Purpose purpose = Purpose.valueOf(data.readUTF());
-            List<List<Batch>> parts = list(this::batches);
+            List<List<Message>> parts = readList(data, this::messages);
             Load.Sender sender =
                     version == 1
                             ? new Load.Sender("", key.lineage())
@@ -276,7 +246,7 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
         WaitingBatch waiting() throws IOException {
             return new WaitingBatch(
                     uuid(),
-                    (Batch.Staged) batches().get(0),
+                    (Batch.Staged) messages().get(0),
                     new WaitingBatch.Terms(
                             StringValue.readString(data),
                             Duration.ofMillis(data.readLong()),
@@ -287,29 +257,33 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             return UUID.fromString(data.readUTF());
         }
 
-        List<Batch> batches() throws IOException {
-            return list(
-                    () -> {
-                        TableName table = version == 1 ? Batch.UNNAMED : table();
-                        Destination destination =
-                                Destination.valueOf(
-                                        data.readUTF().replace("FILE_HISTORY", "RECEIPTS"));
-                        if (destination == Destination.SOURCE) {
-                            return new Batch.Source(
-                                    table, list(() -> StringValue.readString(data)));
-                        } else if (destination == Destination.TRUNCATION) {
-                            return new Batch.Truncation(table, data.readLong());
-                        }
-                        Layout layout = layout();
-                        long rowCount = data.readLong();
-                        if (!data.readBoolean()) {
-                            return new Batch.Staged(table, destination, layout, rowCount, heap());
-                        }
-                        byte[] rows = new byte[data.readInt()];
-                        data.readFully(rows);
-                        return new Batch.Carried(
-                                table, destination, layout, rowCount, ByteBuffer.wrap(rows));
-                    });
+        List<Message> messages() throws IOException {
+            return readList(data, this::message);
+        }
+
+        private Message message() throws IOException {
+            TableName table = version == 1 ? Message.UNNAMED : table();
+            String kind = data.readUTF();
+            return switch (kind) {
+                case SOURCE ->
+                        new Message.Source(
+                                table, readList(data, () -> StringValue.readString(data)));
+                case TRUNCATION -> new Message.Truncation(table, data.readLong());
+                case SCHEMA -> new Message.Schema(table, rows(table, Destination.TARGET).layout());
+                default ->
+                        rows(table, Destination.valueOf(kind.replace("FILE_HISTORY", "RECEIPTS")));
+            };
+        }
+
+        private Batch rows(TableName table, Destination destination) throws IOException {
+            Layout layout = layout();
+            long rowCount = data.readLong();
+            if (!data.readBoolean()) {
+                return new Batch.Staged(table, destination, layout, rowCount, heap());
+            }
+            byte[] rows = new byte[data.readInt()];
+            data.readFully(rows);
+            return new Batch.Carried(table, destination, layout, rowCount, ByteBuffer.wrap(rows));
         }
 
         private Heap heap() throws IOException {
@@ -317,8 +291,8 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             if (version >= 3) {
                 return new Heap(
                         table,
-                        new Twins(list(data::readInt)),
-                        list(() -> new Heap.Range(data.readLong(), data.readLong())));
+                        new Twins(readList(data, data::readInt)),
+                        readList(data, () -> new Heap.Range(data.readLong(), data.readLong())));
             }
             long limit = version == 1 ? Long.MAX_VALUE : data.readLong();
             return new Heap(
@@ -334,8 +308,12 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
             }
             Layout layout =
                     new Layout(
-                            list(() -> new SqlColumn(data.readUTF(), type(), data.readBoolean())),
-                            list(data::readInt),
+                            readList(
+                                    data,
+                                    () ->
+                                            new SqlColumn(
+                                                    data.readUTF(), type(), data.readBoolean())),
+                            readList(data, data::readInt),
                             data.readBoolean());
             layouts.add(layout);
             return layout;
@@ -356,14 +334,6 @@ public final class StateFormat<T> implements SimpleVersionedSerializer<T> {
 
         private TableName table() throws IOException {
             return new TableName(data.readUTF(), data.readUTF());
-        }
-
-        private <E> List<E> list(SupplierWithException<E, IOException> each) throws IOException {
-            List<E> elements = new ArrayList<>();
-            for (int left = data.readInt(); left > 0; left--) {
-                elements.add(each.get());
-            }
-            return elements;
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.state;
 
+import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -29,20 +30,17 @@ public record WaitingBatch(UUID owner, Batch.Staged rows, @Nullable Terms terms)
                 entry.format() == 1
                         ? new WaitingBatch(
                                 entry.listedUnder(),
-                                (Batch.Staged) StateFormat.BATCH.stored(bytes),
+                                (Batch.Staged) StateFormat.MESSAGE.stored(bytes),
                                 null)
                         : StateFormat.WAITING.stored(bytes);
         // The table may have been renamed since.
-        Batch.Staged rows = stored.rows;
+        return stored.with(entry.target(), stored.rows.rowCount());
+    }
+
+    /** The same entry, for another table or with fewer rows in its heap. */
+    public WaitingBatch with(TableName table, long rowCount) {
         return new WaitingBatch(
-                stored.owner,
-                new Batch.Staged(
-                        entry.target(),
-                        rows.destination(),
-                        rows.layout(),
-                        rows.rowCount(),
-                        rows.rows()),
-                stored.terms);
+                owner, new Batch.Staged(table, rows.layout(), rowCount, rows.heap()), terms);
     }
 
     public void addTo(WaitingRows listed) throws SQLException {

@@ -32,7 +32,7 @@ public final class Chains {
      * @param links a query for the number of a row, and that of a row without which it is blocked
      */
     public String reaching(String blocked, String links) throws SQLException {
-        Target target = work.changes().target();
+        Target target = work.target();
         Session session = target.session();
         boolean made = table != null;
         table =
@@ -40,66 +40,51 @@ public final class Chains {
                         .emptied(
                                 table,
                                 Stream.of(NUMBER, NEEDS)
-                                        .map(
-                                                name ->
-                                                        new SqlColumn(
-                                                                name,
-                                                                SqlType.of(SqlType.Kind.BIGINT),
-                                                                false))
+                                        .map(name -> SqlColumn.of(name, SqlType.Kind.BIGINT, false))
                                         .toList());
         if (!made) {
             target.scratch().index(table, NUMBER);
         }
         // No row has the number 0.
-        if (session.change(
-                        work.sql(
-                                        "INSERT INTO {table} SELECT w.{row}, 0 FROM {work} AS w"
-                                                + " WHERE {blocked}")
-                                .with("table", table)
-                                .with("blocked", blocked)
-                                .text())
+        if (work.change(
+                        "INSERT INTO {table} SELECT w.{row}, 0 FROM {work} AS w WHERE {blocked}",
+                        table,
+                        blocked)
                 > 0) {
             long linked =
-                    session.change(
-                            WorkSql.of(
-                                            """
-                                            INSERT INTO {table} SELECT l.{row}, l.{needs} FROM ({links}) AS l \
-                                            WHERE NOT EXISTS (SELECT 1 FROM {table} AS k WHERE k.{row} = l.{row})\
-                                            """)
-                                    .with("table", table)
-                                    .with("needs", NEEDS)
-                                    .with("links", links)
-                                    .text());
+                    work.change(
+                            """
+                            INSERT INTO {table} SELECT l.{row}, l.{needs} FROM ({links}) AS l \
+                            WHERE NOT EXISTS (SELECT 1 FROM {table} AS k WHERE k.{row} = l.{row})\
+                            """,
+                            table,
+                            NEEDS,
+                            links);
             String jump =
-                    WorkSql.of(
-                                    """
-                                    UPDATE c SET {needs} = p.{needs} FROM {table} AS c \
-                                    JOIN {table} AS p ON p.{row} = c.{needs}\
-                                    """)
-                            .with("needs", NEEDS)
-                            .with("table", table)
-                            .text();
+                    work.sql(
+                            """
+                            UPDATE c SET {needs} = p.{needs} FROM {table} AS c \
+                            JOIN {table} AS p ON p.{row} = c.{needs}\
+                            """,
+                            NEEDS,
+                            table);
             // The bound is for cycles, in which rows would go round for ever.
             for (long reach = 1; reach <= 2 * linked && session.change(jump) > 0; ) {
                 reach *= 2;
             }
         }
-        return WorkSql.of("w.{row} IN (SELECT {row} FROM {table} WHERE {needs} = 0)")
-                .with("table", table)
-                .with("needs", NEEDS)
-                .text();
+        return work.sql("w.{row} IN (SELECT {row} FROM {table} WHERE {needs} = 0)", table, NEEDS);
     }
 
     /** A query for links from rows {@code w} to rows {@code p}, which {@code from} joins. */
     public static String links(String from, String having) {
         return WorkSql.of(
-                        """
-                        SELECT w.{row}, MIN(p.{row}) AS {needs}{from} AND p.{row} <> w.{row} \
-                        GROUP BY w.{row}{having}\
-                        """)
-                .with("needs", NEEDS)
-                .with("from", from)
-                .with("having", having)
-                .text();
+                """
+                SELECT w.{row}, MIN(p.{row}) AS {needs}{from} AND p.{row} <> w.{row} \
+                GROUP BY w.{row}{having}\
+                """,
+                NEEDS,
+                from,
+                having);
     }
 }

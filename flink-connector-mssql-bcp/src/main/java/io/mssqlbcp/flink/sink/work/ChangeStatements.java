@@ -2,10 +2,12 @@ package io.mssqlbcp.flink.sink.work;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlTemplate;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.schema.TableDescription;
@@ -27,30 +29,38 @@ import java.util.stream.Stream;
  * @param resetsOthers whether an update gives the columns that the load lacks their defaults
  */
 public record ChangeStatements(
-        Target target, Layout layout, List<SqlColumn> key, boolean resetsOthers) {
+        Target target, Layout layout, List<SqlColumn> key, boolean resetsOthers)
+        implements Statements {
     public RuleSql rule() {
         return RuleSql.of(this);
     }
 
+    @Override
+    public Session session() {
+        return target.session();
+    }
+
     /**
-     * A {@linkplain WorkSql template} that also knows {@code {target}}, its rows that changes are
+     * Those of {@link WorkSql}, and the table as {@code {target}}, its rows that changes are
      * matched with as {@code {stored}}, the key's columns as {@code {key}} or, with an alias,
-     * {@code {key w}}, and the condition {@code {sameKey t w}}.
+     * {@code {key w}}, and {@link #exactKey}. The conditions {@code {sameKey t w}} and {@code
+     * {sameSpelling t w}} compare two aliases.
      */
-    public SqlTemplate sql(@CompileTimeConstant String template) {
-        return WorkSql.of(template)
-                .knowing(
-                        placeholder -> {
-                            String[] words = placeholder.split(" ", -1);
-                            return switch (words[0]) {
-                                case "target" -> target.name();
-                                case "stored" -> stored();
-                                case "key" ->
-                                        Sql.names(words.length > 1 ? words[1] + "." : "", key);
-                                case "sameKey" -> sameKey(words[1], words[2]);
-                                default -> null;
-                            };
-                        });
+    @Override
+    public SqlVocabulary words() {
+        return WorkSql.WORDS.with(
+                placeholder -> {
+                    String[] words = placeholder.split(" ", -1);
+                    return switch (words[0]) {
+                        case "target" -> target.name();
+                        case "stored" -> stored();
+                        case "key" -> Sql.names(words.length > 1 ? words[1] + "." : "", key);
+                        case "exactKey" -> exactKey();
+                        case "sameKey" -> sameKey(words[1], words[2]);
+                        case "sameSpelling" -> sameSpelling(words[1], words[2]);
+                        default -> null;
+                    };
+                });
     }
 
     Optional<SoftDeletes> softDeletes() {
@@ -63,7 +73,7 @@ public record ChangeStatements(
      */
     Map<String, String> values(Map<String, String> instead) {
         Map<String, String> values = new LinkedHashMap<>();
-        names(layout.values())
+        layout.names()
                 .forEach(
                         name ->
                                 values.put(
@@ -98,11 +108,7 @@ public record ChangeStatements(
                         rows,
                         where
                                 + rule().isStale()
-                                        .map(
-                                                stale ->
-                                                        " AND CASE WHEN "
-                                                                + stale
-                                                                + " THEN 1 ELSE 0 END = 0")
+                                        .map(stale -> " AND " + Sql.isNotTrue(stale))
                                         .orElse(""));
         if (step == Step.DELETE) {
             return Optional.of(
@@ -117,7 +123,7 @@ public record ChangeStatements(
     String insert(Map<String, String> values, String from) {
         return StagedRows.insertInto(
                         target.name(), Sql.quoteAll(values.keySet()), target.tableLock())
-                + "SELECT %s FROM %s".formatted(String.join(", ", values.values()), from);
+                + sql("SELECT {values} FROM {from}", String.join(", ", values.values()), from);
     }
 
     public static String update(Map<String, String> values, String from) {
@@ -133,11 +139,11 @@ public record ChangeStatements(
 
     /** The same as a query, with a column that tells whether an outer join has found the row. */
     String storedRows(String hints) {
-        return sql("SELECT 1 AS flink_bcp_found, {columns} FROM {target}{hints}{inScope}")
-                .with("columns", Sql.quoteAll(readColumns()))
-                .with("hints", hints)
-                .with("inScope", scope().map(" WHERE "::concat).orElse(""))
-                .text();
+        return sql(
+                "SELECT 1 AS flink_bcp_found, {columns} FROM {target}{hints}{inScope}",
+                Sql.quoteAll(readColumns()),
+                hints,
+                scope().map(" WHERE "::concat).orElse(""));
     }
 
     private Optional<String> scope() {
@@ -148,7 +154,8 @@ public record ChangeStatements(
     private List<String> readColumns() {
         MergeRule rule = target.rule();
         return Stream.of(
-                        names(rule instanceof MergeRule.InsertMissing ? key : layout.values())
+                        SqlColumn.names(
+                                rule instanceof MergeRule.InsertMissing ? key : layout.values())
                                 .stream(),
                         reset().stream().map(TableDescription.Column::name),
                         Stream.ofNullable(rule.softDelete()))
@@ -175,12 +182,13 @@ public record ChangeStatements(
                         + own.entrySet().stream()
                                 .map(
                                         value ->
-                                                " AND t."
-                                                        + Sql.quote(value.getKey())
-                                                        + (value.getValue().equals("NULL")
+                                                sql(
+                                                        " AND t.{column}{operator}{value}",
+                                                        Sql.quote(value.getKey()),
+                                                        value.getValue().equals("NULL")
                                                                 ? " IS "
-                                                                : " = ")
-                                                        + value.getValue())
+                                                                : " = ",
+                                                        value.getValue()))
                                 .collect(joining()));
     }
 
@@ -195,22 +203,20 @@ public record ChangeStatements(
     }
 
     public String joined(TableName rows, String where) {
-        return sql(" FROM {target} AS t JOIN {rows} AS w ON {sameKey t w} WHERE {where}")
-                .with("rows", rows)
-                .with("where", where)
-                .text();
+        return sql(
+                " FROM {target} AS t JOIN {rows} AS w ON {sameKey t w} WHERE {where}", rows, where);
     }
 
     private Map<String, String> assignments(Step step, Map<String, String> values) {
         TableDescription table = target.table();
-        List<String> settable = step == Step.REKEY ? names(rekeyed()) : List.of();
+        List<String> settable = step == Step.REKEY ? SqlColumn.names(rekeyed()) : List.of();
         Map<String, String> assignments = new LinkedHashMap<>(values);
         assignments
                 .keySet()
                 .removeIf(
                         name ->
                                 table.isIdentity(name)
-                                        || ((names(key).contains(name)
+                                        || ((SqlColumn.names(key).contains(name)
                                                         || table.primaryKey().contains(name))
                                                 && !settable.contains(name)));
         reset().forEach(column -> assignments.put(column.name(), "DEFAULT"));
@@ -248,12 +254,17 @@ public record ChangeStatements(
                 .toList();
     }
 
+    /** The columns of a table of keys. */
+    List<SqlColumn> keyWith(SqlColumn... more) {
+        return Lists.concat(key, List.of(more));
+    }
+
     List<SqlColumn> textKey() {
         return key.stream().filter(column -> column.type().isText()).toList();
     }
 
     public boolean loads(List<String> columns) {
-        return names(layout.values()).containsAll(columns);
+        return layout.names().containsAll(columns);
     }
 
     public boolean hasMaskedKey() {
@@ -266,11 +277,15 @@ public record ChangeStatements(
 
     /** Whether an index keeps the target from having a key twice. */
     boolean hasUniqueKey() {
-        return target.table().isUnique(names(key));
+        return target.table().isUnique(SqlColumn.names(key));
     }
 
     public String sameKey(String one, String other) {
-        return Sql.equal(one, names(key), other, names(key));
+        return Sql.equal(one, other, SqlColumn.names(key));
+    }
+
+    String sameSpelling(String one, String other) {
+        return sameKey(one, other) + " AND " + ExactMatch.of(one, other, textKey());
     }
 
     /** What to partition by for each spelling of a key to stand alone. */
@@ -287,9 +302,5 @@ public record ChangeStatements(
                                                 .stream()
                                         : Stream.of(Sql.quote(column.name())))
                 .toList();
-    }
-
-    public static List<String> names(List<SqlColumn> columns) {
-        return columns.stream().map(SqlColumn::name).toList();
     }
 }

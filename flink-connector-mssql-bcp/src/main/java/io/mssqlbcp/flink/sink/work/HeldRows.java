@@ -29,7 +29,7 @@ public record HeldRows(WorkTable work) {
      * In history a delete is due with the writes, but has no values that could meet an obstacle.
      */
     private String obstructed(String condition) {
-        return work.changes().target().rule().keepsHistory()
+        return work.target().rule().keepsHistory()
                 ? "NOT (" + work.rule().isDelete() + ") AND " + condition
                 : condition;
     }
@@ -48,13 +48,12 @@ public record HeldRows(WorkTable work) {
             work.setState(
                     state,
                     work.sql(
-                                    """
-                                     JOIN (SELECT {key}, MIN({row}) AS {row} FROM {work} WHERE {state} = {firstState} \
-                                    GROUP BY {key}) AS x ON {sameKey x w} WHERE w.{row} > x.{row} \
-                                    AND w.{state} < {firstDone} AND w.{state} <> {firstState}\
-                                    """)
-                            .with("firstState", state)
-                            .text());
+                            """
+                             JOIN (SELECT {key}, MIN({row}) AS {row} FROM {work} WHERE {state} = {firstState} \
+                            GROUP BY {key}) AS x ON {sameKey x w} WHERE w.{row} > x.{row} \
+                            AND w.{state} < {firstDone} AND w.{state} <> {firstState}\
+                            """,
+                            state));
         }
     }
 
@@ -63,11 +62,10 @@ public record HeldRows(WorkTable work) {
         if (Step.ALL.stream().anyMatch(step -> work.count(step.state() + HELD) > 0)) {
             work.recount(
                     work.sql(
-                                    """
-                                    UPDATE {work} SET {state} = {state} - {held} WHERE {state} > {held} \
-                                    AND {state} < {firstDone}\
-                                    """)
-                            .text());
+                            """
+                            UPDATE {work} SET {state} = {state} - {held} WHERE {state} > {held} \
+                            AND {state} < {firstDone}\
+                            """));
         }
     }
 
@@ -75,11 +73,10 @@ public record HeldRows(WorkTable work) {
     public void invert() throws SQLException {
         work.recount(
                 work.sql(
-                                """
-                                UPDATE {work} SET {state} = {state} + CASE WHEN {state} > {held} THEN -{held} \
-                                ELSE {held} END WHERE {state} < {firstDone}\
-                                """)
-                        .text());
+                        """
+                        UPDATE {work} SET {state} = {state} + CASE WHEN {state} > {held} THEN -{held} \
+                        ELSE {held} END WHERE {state} < {firstDone}\
+                        """));
     }
 
     /** Leaves the due rows {@code w} that meet a condition to a later load. */
@@ -88,10 +85,9 @@ public record HeldRows(WorkTable work) {
                 work.mark(
                         steps,
                         obstructed(condition),
-                        WorkSql.of(
-                                        "CASE WHEN {state} = {DELETE} THEN {WAITING_DELETE} ELSE"
-                                                + " {WAITING} END")
-                                .text());
+                        work.sql(
+                                "CASE WHEN {state} = {DELETE} THEN {WAITING_DELETE} ELSE {WAITING}"
+                                        + " END"));
         if (any) {
             setFollowers(RowState.WAITING.code());
         }
@@ -120,23 +116,16 @@ public record HeldRows(WorkTable work) {
     public String waitingRows() {
         Layout layout = work.changes().layout();
         return work.sql(
-                        """
-                        SELECT {values}, {origin} AS {order}{deletedFlag} FROM {work} AS w \
-                        WHERE w.{state} IN ({WAITING}, {WAITING_DELETE}){followers}\
-                        """)
-                .with("values", Sql.names("w.", layout.values()))
-                .with(
-                        "deletedFlag",
-                        layout.isUpsert()
-                                ? ", CASE WHEN %s THEN 1 ELSE 0 END AS %s"
-                                        .formatted(work.rule().isDelete(), RuleSql.DELETED)
-                                : "")
-                .with(
-                        "followers",
-                        work.input()
-                                .flatMap(WorkInput::followers)
-                                .map(" UNION ALL "::concat)
-                                .orElse(""))
-                .text();
+                """
+                SELECT {values}, {origin} AS {order}{deletedFlag} FROM {work} AS w \
+                WHERE w.{state} IN ({WAITING}, {WAITING_DELETE}){followers}\
+                """,
+                Sql.names("w.", layout.values()),
+                layout.isUpsert()
+                        ? work.sql(
+                                ", CASE WHEN {isDelete} THEN 1 ELSE 0 END AS {deleted}",
+                                work.rule().isDelete())
+                        : "",
+                work.input().flatMap(WorkInput::followers).map(" UNION ALL "::concat).orElse(""));
     }
 }

@@ -1,10 +1,11 @@
 package io.mssqlbcp.flink.sink.work;
 
-import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlTemplate;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.plan.OpenEnd;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -49,14 +50,24 @@ final class HistorySql extends RuleSql {
     }
 
     /**
-     * A template that also knows the two time columns, and the condition that version {@code t} is
-     * current.
+     * It also knows the two time columns, the type of the first as {@code {timeType}}, the load's
+     * time as {@code {now}}, the condition {@code {isOpen}} that version {@code t} is current, and
+     * {@code {sameValues}}, that it has the values of change {@code w}.
      */
-    SqlTemplate sql(@CompileTimeConstant String template) {
-        return changes.sql(template)
-                .with("validFrom", validFrom)
-                .with("validTo", validTo)
-                .with("isOpen", openEnd.isOpen("t."));
+    @Override
+    public SqlVocabulary words() {
+        return changes.words()
+                .with(
+                        name ->
+                                switch (name) {
+                                    case "validFrom" -> validFrom;
+                                    case "validTo" -> validTo;
+                                    case "timeType" -> timeColumn(TIME).type();
+                                    case "now" -> now();
+                                    case "isOpen" -> openEnd.isOpen("t.");
+                                    case "sameValues" -> ExactMatch.of("t", "w", tracked());
+                                    default -> null;
+                                });
     }
 
     /** A column with the type of the valid-from column. */
@@ -94,13 +105,11 @@ final class HistorySql extends RuleSql {
     Optional<String> context(boolean deletes) {
         return timed
                 ? Optional.of(
-                        changes.sql(
-                                        """
-                                        COALESCE({validFrom}, MAX({validFrom}) \
-                                        OVER (PARTITION BY {key} ORDER BY {order} {soFar}))\
-                                        """)
-                                .with("validFrom", validFrom)
-                                .text())
+                        sql(
+                                """
+                                COALESCE({validFrom}, MAX({validFrom}) \
+                                OVER (PARTITION BY {key} ORDER BY {order} {soFar}))\
+                                """))
                 : Optional.empty();
     }
 
@@ -147,7 +156,7 @@ final class HistorySql extends RuleSql {
     @Override
     void classify(WorkTable work, String cameIn) throws SQLException {
         if (timed) {
-            String due = cameIn + " AND " + WorkTable.isDue("w", List.of(Step.INSERT));
+            String due = cameIn + " AND " + work.sql("w.{state} IN ({INSERT})");
             horizons.read(work, due);
             horizonsAreCurrent = true;
             if (horizons.refuseLate(work, due)) {
@@ -205,8 +214,8 @@ final class HistorySql extends RuleSql {
         target.session().update("SAVE TRANSACTION " + SAVEPOINT);
         try {
             writer.write();
-        } catch (SQLException e) {
-            if (ServerErrors.refusesRow(e) && target.session().isInTransaction()) {
+        } catch (PermanentException e) {
+            if (e.refusesRow() && target.session().isInTransaction()) {
                 target.session().update("ROLLBACK TRANSACTION " + SAVEPOINT);
             }
             throw e;
@@ -216,9 +225,9 @@ final class HistorySql extends RuleSql {
     private void writeWithoutUndo(HistoryWriter writer, boolean followsOthers) throws SQLException {
         try {
             writer.write();
-        } catch (SQLException e) {
-            if (ServerErrors.refusesRow(e) && (followsOthers || writer.hasWritten())) {
-                throw new SQLException(
+        } catch (PermanentException e) {
+            if (e.refusesRow() && (followsOthers || writer.hasWritten())) {
+                throw new PermanentException(
                         ServerErrors.text(e)
                                 + " Other versions have been written or closed by then, which a"
                                 + " memory-optimized table cannot undo. Fix the row, or what"

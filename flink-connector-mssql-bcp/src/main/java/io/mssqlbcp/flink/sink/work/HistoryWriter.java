@@ -1,7 +1,7 @@
 package io.mssqlbcp.flink.sink.work;
 
-import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
@@ -42,8 +42,8 @@ final class HistoryWriter {
     void write() throws SQLException {
         Moments.Counts counts = moments.counts();
         if (counts.closing() > 0 && closeStored() < counts.closing()) {
-            throw ServerErrors.passing(
-                    "Another session has changed the history of some of the load's keys.", null);
+            throw new TransientException(
+                    "Another session has changed the history of some of the load's keys.");
         }
         if (counts.continuing() > 0) {
             endContinued(
@@ -53,22 +53,25 @@ final class HistoryWriter {
         }
         if (counts.reopening() > 0) {
             endContinued(
-                    " JOIN %s AS w ON w.flink_bcp_row = r.flink_bcp_write".formatted(work.name()),
                     rule.sql(
-                                    """
-                                    t.{validFrom} = r.flink_bcp_kept_from AND t.{validTo} = r.flink_bcp_kept_to \
-                                    AND (r.flink_bcp_until IS NULL OR r.flink_bcp_until <> r.flink_bcp_kept_to) \
-                                    AND {sameValues}\
-                                    """)
-                            .with("sameValues", ExactMatch.of("t", "w", rule.tracked()))
-                            .text());
+                            " JOIN {work} AS w ON w.flink_bcp_row = r.flink_bcp_write",
+                            work.name()),
+                    rule.sql(
+                            """
+                            t.{validFrom} = r.flink_bcp_kept_from AND t.{validTo} = r.flink_bcp_kept_to \
+                            AND (r.flink_bcp_until IS NULL OR r.flink_bcp_until <> r.flink_bcp_kept_to) \
+                            AND {sameValues}\
+                            """));
         }
         if (counts.beginning() > 0) {
             insert(
                     "r.flink_bcp_time",
                     "r.flink_bcp_until",
-                    "(%s) AS r JOIN %s AS w ON w.flink_bcp_row = r.flink_bcp_write WHERE r.flink_bcp_run > 0"
-                            .formatted(moments.runs(), work.name()));
+                    rule.sql(
+                            "({runs}) AS r JOIN {work} AS w ON w.flink_bcp_row = r.flink_bcp_write"
+                                    + " WHERE r.flink_bcp_run > 0",
+                            moments.runs(),
+                            work.name()));
         }
         long overtaken = counts.changes() > counts.moments() ? insertOvertaken() : 0;
         long idle =
@@ -87,15 +90,10 @@ final class HistoryWriter {
         target.tally().addUnchanged(() -> idle - overwriting);
     }
 
-    private long change(String statement) throws SQLException {
+    private long write(String statement) throws SQLException {
         long changed = target.session().change(statement);
         written |= changed > 0;
         return changed;
-    }
-
-    private boolean hasRows(String from) throws SQLException {
-        // It counts, as a search for one row gets a plan of nested scans.
-        return target.session().number("SELECT COUNT_BIG(*)" + from) > 0;
     }
 
     /** The values of a version that ends at {@code until}, or is current if that is NULL. */
@@ -105,11 +103,11 @@ final class HistoryWriter {
                 rule.history.validTo(),
                 rule.history.openEnd() == null
                         ? until
-                        : Sql.of("COALESCE(CAST({until} AS {endType}), {openEnd})")
-                                .with("until", until)
-                                .with("endType", rule.endColumn(Moments.UNTIL).type())
-                                .with("openEnd", rule.openEnd.value())
-                                .text());
+                        : rule.sql(
+                                "COALESCE(CAST({until} AS {endType}), {openEnd})",
+                                until,
+                                rule.endColumn(Moments.UNTIL).type(),
+                                rule.openEnd.value()));
         if (rule.history.current() != null) {
             values.put(rule.history.current(), "CASE WHEN " + until + " IS NULL THEN 1 ELSE 0 END");
         }
@@ -117,32 +115,30 @@ final class HistoryWriter {
     }
 
     private long closeStored() throws SQLException {
-        return change(
+        return write(
                 ChangeStatements.update(
                         ending("m.flink_bcp_time"),
                         rule.sql(
-                                        """
-                                         FROM {target} AS t JOIN {moments} AS m ON {sameKey t m} WHERE {closesStored} \
-                                        AND ({isOpen} OR t.{validTo} > m.flink_bcp_time)\
-                                        """)
-                                .with("moments", moments.table())
-                                .with("closesStored", Moments.closesStored())
-                                .text()));
+                                """
+                                 FROM {target} AS t JOIN {moments} AS m ON {sameKey t m} WHERE {closesStored} \
+                                AND ({isOpen} OR t.{validTo} > m.flink_bcp_time)\
+                                """,
+                                moments.table(),
+                                Moments.closesStored())));
     }
 
     private void endContinued(String joins, String isContinued) throws SQLException {
         String from =
                 changes.sql(
-                                """
-                                 FROM {target} AS t JOIN ({runs}) AS r ON {sameKey t r}{joins} \
-                                WHERE r.flink_bcp_run = 0 AND {isContinued}\
-                                """)
-                        .with("runs", moments.runs())
-                        .with("joins", joins)
-                        .with("isContinued", isContinued)
-                        .text();
-        if (hasRows(from)) {
-            change(ChangeStatements.update(ending("r.flink_bcp_until"), from));
+                        """
+                         FROM {target} AS t JOIN ({runs}) AS r ON {sameKey t r}{joins} \
+                        WHERE r.flink_bcp_run = 0 AND {isContinued}\
+                        """,
+                        moments.runs(),
+                        joins,
+                        isContinued);
+        if (target.session().hasRows(from)) {
+            write(ChangeStatements.update(ending("r.flink_bcp_until"), from));
         }
     }
 
@@ -150,7 +146,7 @@ final class HistoryWriter {
         Map<String, String> values = changes.values(Map.of());
         values.put(rule.history.validFrom(), since);
         values.putAll(ending(until));
-        return change(changes.insert(values, from));
+        return write(changes.insert(values, from));
     }
 
     /**
@@ -160,26 +156,26 @@ final class HistoryWriter {
     private long insertOvertaken() throws SQLException {
         String from =
                 rule.sql(
-                                """
-                                {work} AS w JOIN {moments} AS m ON {sameKey m w} AND m.flink_bcp_time = w.flink_bcp_time
-                                WHERE {where} AND w.flink_bcp_deleted = 0 AND w.flink_bcp_row < m.flink_bcp_write
-                                AND NOT EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w} AND t.{validFrom} <= w.flink_bcp_time AND ({isOpen} OR t.{validTo} >= w.flink_bcp_time) AND {sameValues})
-                                AND NOT {hasEqualBefore}\
-                                """)
-                        .with("work", work.name())
-                        .with("moments", moments.table())
-                        .with("where", where)
-                        .with("sameValues", ExactMatch.of("t", "w", rule.tracked()))
-                        .with(
-                                "hasEqualBefore",
-                                work.has(
-                                        "w",
-                                        "%s AND x.flink_bcp_time = w.flink_bcp_time AND x.flink_bcp_deleted = 0 AND x.flink_bcp_row < w.flink_bcp_row AND %s"
-                                                .formatted(
-                                                        WorkTable.isDue("x", List.of(Step.INSERT)),
-                                                        ExactMatch.of("x", "w", rule.tracked()))))
-                        .text();
-        return hasRows(" FROM " + from) ? insert("w.flink_bcp_time", "w.flink_bcp_time", from) : 0;
+                        """
+                        {work} AS w JOIN {moments} AS m ON {sameKey m w} AND m.flink_bcp_time = w.flink_bcp_time
+                        WHERE {where} AND w.flink_bcp_deleted = 0 AND w.flink_bcp_row < m.flink_bcp_write
+                        AND NOT EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w} AND t.{validFrom} <= w.flink_bcp_time AND ({isOpen} OR t.{validTo} >= w.flink_bcp_time) AND {sameValues})
+                        AND NOT {hasEqualBefore}\
+                        """,
+                        work.name(),
+                        moments.table(),
+                        where,
+                        work.has(
+                                "w",
+                                rule.sql(
+                                        "x.{state} IN ({INSERT}) AND x.flink_bcp_time ="
+                                            + " w.flink_bcp_time AND x.flink_bcp_deleted = 0 AND"
+                                            + " x.flink_bcp_row < w.flink_bcp_row AND"
+                                            + " {sameContent}",
+                                        ExactMatch.of("x", "w", rule.tracked()))));
+        return target.session().hasRows(" FROM " + from)
+                ? insert("w.flink_bcp_time", "w.flink_bcp_time", from)
+                : 0;
     }
 
     /** Gives all of a key's versions the type 1 values of its newest write. */
@@ -190,23 +186,18 @@ final class HistoryWriter {
         }
         String from =
                 work.sql(
-                                """
-                                 FROM {target} AS t JOIN {work} AS w ON {sameKey t w} \
-                                WHERE w.flink_bcp_row IN (SELECT MAX(flink_bcp_write) FROM {moments} \
-                                GROUP BY {key}){differs}\
-                                """)
-                        .with("moments", moments.table())
-                        .with(
-                                "differs",
-                                ChangeStatements.hasVector(columns)
-                                        ? ""
-                                        : " AND CASE WHEN "
-                                                + ExactMatch.of("t", "w", columns)
-                                                + " THEN 1 ELSE 0 END = 0")
-                        .text();
+                        """
+                         FROM {target} AS t JOIN {work} AS w ON {sameKey t w} \
+                        WHERE w.flink_bcp_row IN (SELECT MAX(flink_bcp_write) FROM {moments} \
+                        GROUP BY {key}){differs}\
+                        """,
+                        moments.table(),
+                        ChangeStatements.hasVector(columns)
+                                ? ""
+                                : " AND " + Sql.isNotTrue(ExactMatch.of("t", "w", columns)));
         Map<String, String> values = changes.values(Map.of());
-        values.keySet().retainAll(ChangeStatements.names(columns));
-        return hasRows(from) ? change(ChangeStatements.update(values, from)) : 0;
+        values.keySet().retainAll(SqlColumn.names(columns));
+        return target.session().hasRows(from) ? write(ChangeStatements.update(values, from)) : 0;
     }
 
     /**
@@ -215,19 +206,17 @@ final class HistoryWriter {
      */
     private void leaveMarks() throws SQLException {
         String moved =
-                " FROM "
-                        + moments.table()
-                        + " AS w WHERE w.flink_bcp_last = 1 AND NOT (w.flink_bcp_known = 1 AND"
-                        + " w.flink_bcp_same = 1 AND w.flink_bcp_deletes = 0 AND"
-                        + " w.flink_bcp_kept_to IS NULL)";
+                rule.sql(
+                        " FROM {moments} AS w WHERE w.flink_bcp_last = 1 AND NOT (w.flink_bcp_known"
+                                + " = 1 AND w.flink_bcp_same = 1 AND w.flink_bcp_deletes = 0 AND"
+                                + " w.flink_bcp_kept_to IS NULL)",
+                        moments.table());
         horizons.marks().remove(moved);
         String hidden =
                 moved
                         + " AND (w.flink_bcp_same = 1 OR (w.flink_bcp_deletes = 1 AND"
                         + " (w.flink_bcp_write IS NOT NULL OR w.flink_bcp_was_live = 0))) AND ";
-        String hasVersions =
-                "EXISTS (SELECT 1 FROM %s AS t WHERE %s)"
-                        .formatted(target.name(), changes.sameKey("t", "w"));
+        String hasVersions = rule.sql("EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w})");
         horizons.marks().add(hidden + hasVersions, "w.flink_bcp_time", false);
         if (moments.counts().moments() > moments.counts().beginning()) {
             horizons.marks().add(hidden + "NOT " + hasVersions, "w.flink_bcp_time", true);

@@ -2,8 +2,7 @@ package io.mssqlbcp.flink.sink.work;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.staging.Marks;
@@ -52,8 +51,10 @@ final class Horizons {
 
     /** The condition that the key of row {@code alias} has a past. */
     String has(String alias) {
-        return "EXISTS (SELECT 1 FROM %s AS h WHERE %s)"
-                .formatted(table(), rule.changes.sameKey("h", alias));
+        return rule.sql(
+                "EXISTS (SELECT 1 FROM {table} AS h WHERE {sameKeys})",
+                table(),
+                rule.changes.sameKey("h", alias));
     }
 
     /**
@@ -62,7 +63,6 @@ final class Horizons {
      */
     void read(WorkTable work, String where) throws SQLException {
         ChangeStatements changes = rule.changes;
-        Session session = rule.target.session();
 
         table =
                 rule.target
@@ -74,67 +74,56 @@ final class Horizons {
                                                 Stream.of(
                                                         rule.timeColumn(BEGAN),
                                                         rule.endColumn(ENDED),
-                                                        new SqlColumn(
-                                                                LIVE,
-                                                                SqlType.of(SqlType.Kind.INT),
-                                                                true),
+                                                        SqlColumn.of(LIVE, SqlType.Kind.INT, true),
                                                         rule.timeColumn(HORIZON)))
                                         .toList());
         String keys =
-                work.sql("(SELECT {distinct}{key} FROM {work} AS w WHERE {where}) AS w")
-                        .with("distinct", rule.timed ? "DISTINCT " : "")
-                        .with("where", where)
-                        .text();
-        session.update(
-                rule.sql(
-                                """
-                                INSERT INTO {table} SELECT {key}, flink_bcp_began, flink_bcp_ended, flink_bcp_live, CASE WHEN flink_bcp_live = 0 AND flink_bcp_ended > flink_bcp_began THEN flink_bcp_ended ELSE flink_bcp_began END
-                                FROM (SELECT {key w}, MAX(t.{validFrom}) AS flink_bcp_began, MAX(CASE WHEN {isOpen} THEN NULL ELSE t.{validTo} END) AS flink_bcp_ended, MAX(CASE WHEN {isOpen} THEN 1 ELSE 0 END) AS flink_bcp_live
-                                FROM {keys} JOIN {target} AS t ON {sameKey t w} GROUP BY {key w}) AS h\
-                                """)
-                        .with("table", table)
-                        .with("keys", keys)
-                        .text());
+                work.sql(
+                        "(SELECT {distinct}{key} FROM {work} AS w WHERE {where}) AS w",
+                        rule.timed ? "DISTINCT " : "",
+                        where);
+        rule.execute(
+                """
+                INSERT INTO {table} SELECT {key}, flink_bcp_began, flink_bcp_ended, flink_bcp_live, CASE WHEN flink_bcp_live = 0 AND flink_bcp_ended > flink_bcp_began THEN flink_bcp_ended ELSE flink_bcp_began END
+                FROM (SELECT {key w}, MAX(t.{validFrom}) AS flink_bcp_began, MAX(CASE WHEN {isOpen} THEN NULL ELSE t.{validTo} END) AS flink_bcp_ended, MAX(CASE WHEN {isOpen} THEN 1 ELSE 0 END) AS flink_bcp_live
+                FROM {keys} JOIN {target} AS t ON {sameKey t w} GROUP BY {key w}) AS h\
+                """,
+                table,
+                keys);
         new Masks(rule.target)
                 .requireTrueCopy(
                         List.of(rule.timeColumn(rule.history.validFrom())),
                         rule.sql(
-                                        """
-                                         FROM {target} AS t JOIN {table} AS h ON {sameKey t h} \
-                                        WHERE t.{validFrom} > h.flink_bcp_began\
-                                        """)
-                                .with("table", table)
-                                .text());
+                                """
+                                 FROM {target} AS t JOIN {table} AS h ON {sameKey t h} \
+                                WHERE t.{validFrom} > h.flink_bcp_began\
+                                """,
+                                table));
         if (!rule.timed || !marks().any()) {
             return;
         }
-        session.update(
-                Sql.of(
-                                """
-                                UPDATE h SET flink_bcp_horizon = CASE \
-                                WHEN {markedTime} < h.flink_bcp_began THEN h.flink_bcp_began ELSE {markedTime} END \
-                                FROM {table} AS h JOIN {mark}\
-                                """)
-                        .with("markedTime", marks().value())
-                        .with("table", table)
-                        .with("mark", marks().joinedTo("h"))
-                        .text());
+        rule.execute(
+                """
+                UPDATE h SET flink_bcp_horizon = CASE \
+                WHEN {markedTime} < h.flink_bcp_began THEN h.flink_bcp_began ELSE {markedTime} END \
+                FROM {table} AS h JOIN {mark}\
+                """,
+                marks().value(),
+                table,
+                marks().joinedTo("h"));
         // Only the marks of deletes that found no version expire. Any other counts for nothing once
         // someone has deleted its key's versions.
-        session.update(
-                rule.changes
-                        .sql(
-                                """
-                                INSERT INTO {table} ({key}, flink_bcp_live, flink_bcp_horizon) \
-                                SELECT {key w}, 0, {markedTime} FROM {keys} JOIN {mark} WHERE m.expires = 1 \
-                                AND NOT {hasPast}\
-                                """)
-                        .with("table", table)
-                        .with("markedTime", marks().value())
-                        .with("keys", keys)
-                        .with("mark", marks().joinedTo("w"))
-                        .with("hasPast", has("w"))
-                        .text());
+        rule.execute(
+                """
+                INSERT INTO {table} ({key}, flink_bcp_live, flink_bcp_horizon) \
+                SELECT {key w}, 0, {markedTime} FROM {keys} JOIN {mark} WHERE m.expires = 1 \
+                AND NOT {hasPast}\
+                """,
+                table,
+                marks().value(),
+                keys,
+                marks().joinedTo("w"),
+                has("w"));
     }
 
     /**
@@ -145,13 +134,12 @@ final class Horizons {
         return work.setState(
                 RowState.AGAINST_RULE,
                 rule.sql(
-                                """
-                                 JOIN {table} AS h ON {sameKey h w} WHERE {where} \
-                                AND w.{validFrom} < h.flink_bcp_horizon\
-                                """)
-                        .with("table", table())
-                        .with("where", where)
-                        .text());
+                        """
+                         JOIN {table} AS h ON {sameKey h w} WHERE {where} \
+                        AND w.{validFrom} < h.flink_bcp_horizon\
+                        """,
+                        table(),
+                        where));
     }
 
     /**
@@ -159,71 +147,45 @@ final class Horizons {
      * again.
      */
     void forgiveRepeats(WorkTable work) throws SQLException {
-        ChangeStatements changes = rule.changes;
-        String time = "w." + HistorySql.TIME;
+
         String version =
-                "EXISTS (SELECT 1 FROM %s AS t WHERE %s AND "
-                        .formatted(rule.target.name(), changes.sameKey("t", "w"));
-        String began = "t." + rule.validFrom;
-        String lasted =
-                rule.sql(" AND ({isOpen} OR t.{validTo} > {time})").with("time", time).text();
-        String sameValues = " AND " + ExactMatch.of("t", "w", rule.tracked());
-        String sameTime = "x." + HistorySql.TIME + " = " + time;
-        String write = "NOT (" + rule.isDelete() + ") AND ";
+                rule.sql(
+                        "EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w} AND"
+                                + " t.{validFrom}");
+        String lasted = rule.sql("({isOpen} OR t.{validTo} > w.flink_bcp_time)");
+        String sameTime = "x.flink_bcp_time = w.flink_bcp_time AND ";
+        SqlVocabulary words =
+                rule.words()
+                        .with("version", version)
+                        .with("lasted", lasted)
+                        .with("isDelete", rule.isDelete())
+                        .with("typeOne", keepsOverwritten(work));
         // A statement for each, so that the common ones get a plan with a hash join on the time.
         for (String agrees :
                 List.of(
-                        write
-                                + version
-                                + began
-                                + " = "
-                                + time
-                                + lasted
-                                + sameValues
-                                + keepsOverwritten(work)
-                                + ")",
+                        words.fill(
+                                "NOT ({isDelete}) AND {version} = w.flink_bcp_time AND {lasted} AND"
+                                        + " {sameValues}{typeOne})"),
                         // Another change of the same time has followed, so its version need not
                         // have lasted.
-                        write
-                                + version
-                                + began
-                                + " <= "
-                                + time
-                                + " AND t."
-                                + rule.validTo
-                                + " = "
-                                + time
-                                + sameValues
-                                + ") AND "
-                                + work.has(
-                                        "w",
-                                        sameTime + WorkSql.of(" AND x.{row} > w.{row}").text()),
-                        write
-                                + version
-                                + began
-                                + " < "
-                                + time
-                                + lasted
-                                + sameValues
-                                + keepsOverwritten(work)
-                                + ")",
+                        words.fill(
+                                "NOT ({isDelete}) AND {version} <= w.flink_bcp_time AND t.{validTo}"
+                                        + " = w.flink_bcp_time AND {sameValues}) AND {isFollowed}",
+                                work.has("w", sameTime + rule.sql("x.{row} > w.{row}"))),
+                        words.fill(
+                                "NOT ({isDelete}) AND {version} < w.flink_bcp_time AND {lasted} AND"
+                                        + " {sameValues}{typeOne})"),
                         // It has only the time of the row that it removes, so the next change has
                         // set the end.
                         rule.isDelete()
                                 + " AND "
-                                + work.has("w", sameTime + " AND x." + RuleSql.DELETED + " = 0"),
-                        rule.isDelete()
-                                + " AND NOT "
-                                + version
-                                + began
-                                + " < "
-                                + time
-                                + lasted
-                                + ")")) {
+                                + work.has("w", sameTime + rule.sql("x.{deleted} = 0")),
+                        words.fill(
+                                "{isDelete} AND NOT {version} < w.flink_bcp_time AND {lasted})"))) {
             if (work.breaksRule()) {
                 work.setState(
                         RowState.UNCHANGED,
-                        " WHERE " + RowState.isIn("w", RowState.AGAINST_RULE) + " AND " + agrees);
+                        rule.sql(" WHERE w.{state} IN ({AGAINST_RULE}) AND ") + agrees);
             }
         }
     }
@@ -236,18 +198,13 @@ final class Horizons {
         return rule.overwritten().isEmpty()
                 ? ""
                 : rule.sql(
-                                """
-                                 AND ({sameValues} OR {isOpen} OR {isWrittenLater} OR EXISTS (SELECT 1 \
-                                FROM {target} AS v WHERE {sameKey v w} AND v.{validFrom} > w.{time}))\
-                                """)
-                        .with("sameValues", ExactMatch.of("t", "w", rule.overwritten()))
-                        .with(
-                                "isWrittenLater",
-                                work.has(
-                                        "w",
-                                        WorkSql.of("x.{deleted} = 0 AND x.{row} > w.{row}").text()))
-                        .with("time", HistorySql.TIME)
-                        .text();
+                        """
+                         AND ({hasThoseValues} OR {isOpen} OR {isWrittenLater} OR EXISTS (SELECT 1 \
+                        FROM {target} AS v WHERE {sameKey v w} AND v.{validFrom} > w.{time}))\
+                        """,
+                        ExactMatch.of("t", "w", rule.overwritten()),
+                        work.has("w", rule.sql("x.{deleted} = 0 AND x.{row} > w.{row}")),
+                        HistorySql.TIME);
     }
 
     /** For the message about a late change, whose cause the table may not show. */

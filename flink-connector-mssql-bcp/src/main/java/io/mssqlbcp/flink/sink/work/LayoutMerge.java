@@ -3,38 +3,35 @@ package io.mssqlbcp.flink.sink.work;
 import static io.mssqlbcp.flink.sink.work.RuleSql.ORDER;
 import static java.util.stream.Collectors.joining;
 
-import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlTemplate;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Vectors;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Makes one batch of a table's rows of several layouts, so that a key's changes keep their order. A
  * row that lacks a column gets the value that its key had at that place in the stream.
  */
-public final class LayoutMerge {
+public final class LayoutMerge implements Statements {
     /** Which of the layouts a row came with. */
-    private static final SqlColumn FROM =
-            new SqlColumn("flink_bcp_layout", SqlType.of(SqlType.Kind.INT), true);
+    private static final SqlColumn FROM = SqlColumn.of("flink_bcp_layout", SqlType.Kind.INT, true);
 
     private static final int TRUNCATION = -1;
     private static final int ORPHAN = -2;
@@ -45,7 +42,7 @@ public final class LayoutMerge {
     private final List<Layout> layouts = new ArrayList<>();
     private final List<Integer> partial = new ArrayList<>();
     private final Layout layout;
-    private final List<String> key;
+    private final ChangeStatements changes;
     private final TableName table;
     private final boolean emptied;
     private long rows;
@@ -58,20 +55,20 @@ public final class LayoutMerge {
         this.target = target;
         this.session = target.session();
         this.layout = layout;
-        this.key = ChangeStatements.names(layout.keyColumns());
+        this.changes = new ChangeStatements(target, layout, layout.keyColumns(), false);
         this.emptied = emptied;
-        this.table =
-                target.scratch()
-                        .create(
-                                Stream.concat(layout.stagedColumns().stream(), Stream.of(FROM))
-                                        .toList());
+        this.table = target.scratch().create(Lists.concat(layout.stagedColumns(), List.of(FROM)));
     }
 
-    private SqlTemplate sql(@CompileTimeConstant String template) {
-        return WorkSql.of(template)
+    @Override
+    public Session session() {
+        return session;
+    }
+
+    @Override
+    public SqlVocabulary words() {
+        return changes.words()
                 .with("table", table)
-                .with("target", target.name())
-                .with("key", Sql.quoteAll(key))
                 .with("layout", FROM.name())
                 .with("truncation", TRUNCATION)
                 .with("orphan", ORPHAN)
@@ -97,20 +94,17 @@ public final class LayoutMerge {
         StagedRows staged = target.scratch().stage(alike);
         String between =
                 current.ordered()
-                        ? WorkSql.of(" WHERE {order} > {after} AND {order} <= {until}")
-                                .with("after", after)
-                                .with("until", until)
-                                .text()
+                        ? sql(" WHERE {order} > {after} AND {order} <= {until}", after, until)
                         : "";
         rows +=
                 insert(
                         current.columns(),
-                        Sql.of("SELECT {columns}, {number} FROM ({staged}) AS w{between}")
-                                .with("columns", Sql.names("", staged.layout().columns()))
-                                .with("number", layouts.size())
-                                .with("staged", staged.query())
-                                .with("between", between)
-                                .text());
+                        sql(
+                                "SELECT {columns}, {number} FROM ({staged}) AS w{between}",
+                                Sql.names("", staged.layout().columns()),
+                                layouts.size(),
+                                staged.query(),
+                                between));
         if (alike.get(0).destination() == Batch.Destination.PARTIAL_ROWS) {
             partial.add(layouts.size());
         }
@@ -119,11 +113,7 @@ public final class LayoutMerge {
 
     private long insert(List<SqlColumn> columns, String query) throws SQLException {
         return session.change(
-                StagedRows.insertInto(
-                                table,
-                                Stream.concat(columns.stream(), Stream.of(FROM)).toList(),
-                                true)
-                        + query);
+                StagedRows.insertInto(table, Lists.concat(columns, List.of(FROM)), true) + query);
     }
 
     /**
@@ -135,30 +125,26 @@ public final class LayoutMerge {
         String spelled =
                 IntStream.range(0, facets.size())
                         .mapToObj(i -> facets.get(i) + " AS flink_bcp_facet_" + i)
-                        .collect(joining(", ", Sql.quoteAll(key) + ", ", ""));
+                        .collect(joining(", ", sql("{key}, "), ""));
 
         rows +=
                 insert(
-                        Stream.concat(
-                                        layout.keyColumns().stream(),
-                                        Stream.of(Layout.ORDER, Layout.DELETED))
-                                .toList(),
-                        sql("""
-                        SELECT {key}, {place}, 1, {truncation} FROM (SELECT {spelled} FROM {target} UNION \
-                        SELECT {spelled} FROM {table} WHERE {order} < {place}) AS w\
-                        """)
-                                .with("place", order)
-                                .with("spelled", spelled)
-                                .text());
+                        Lists.concat(layout.keyColumns(), List.of(Layout.ORDER, Layout.DELETED)),
+                        sql(
+                                """
+                                SELECT {key}, {place}, 1, {truncation} FROM (SELECT {spelled} FROM {target} UNION \
+                                SELECT {spelled} FROM {table} WHERE {order} < {place}) AS w\
+                                """,
+                                order,
+                                spelled));
         new Masks(target)
                 .requireTrueCopy(
                         layout.keyColumns(),
-                        sql("""
-                         FROM {target} AS t WHERE NOT EXISTS (SELECT 1 FROM {table} AS w WHERE {sameKey} \
-                        AND w.{layout} = {truncation})\
-                        """)
-                                .with("sameKey", sameKey("t"))
-                                .text());
+                        sql(
+                                """
+                                 FROM {target} AS t WHERE NOT EXISTS (SELECT 1 FROM {table} AS w WHERE {sameKey t w} \
+                                AND w.{layout} = {truncation})\
+                                """));
     }
 
     /** {@code orphans} takes the updates that keep values of a row that there is not. */
@@ -173,34 +159,25 @@ public final class LayoutMerge {
             removeOrphans(orphans);
         }
         Map<List<Integer>, List<SqlColumn>> byLayoutsWithout =
-                layout.values().stream()
-                        .collect(
-                                Collectors.groupingBy(
-                                        column ->
-                                                IntStream.range(0, layouts.size())
-                                                        .filter(
-                                                                i ->
-                                                                        !layouts.get(i)
-                                                                                .values()
-                                                                                .contains(column))
-                                                        .boxed()
-                                                        .toList(),
-                                        LinkedHashMap::new,
-                                        Collectors.toList()));
+                Lists.groupBy(
+                        layout.values(),
+                        column ->
+                                Lists.indexes(layouts.size()).stream()
+                                        .filter(i -> !layouts.get(i).values().contains(column))
+                                        .toList());
         byLayoutsWithout.remove(List.of());
         for (Map.Entry<List<Integer>, List<SqlColumn>> lacking : byLayoutsWithout.entrySet()) {
             fill(lacking.getKey(), lacking.getValue());
         }
-        return new Batch.Staged(
-                target.name(), Batch.Destination.TARGET, layout, rows, new Heap(table));
+        return new Batch.Staged(target.name(), layout, rows, table);
     }
 
     /** The condition that a row is a write of one of those layouts. */
     private String isWriteOf(String prefix, List<Integer> some) {
-        return sql("({prefix}{deleted} = 0 AND {prefix}{layout} IN ({layouts}))")
-                .with("prefix", prefix)
-                .with("layouts", some.stream().map(String::valueOf).collect(joining(", ")))
-                .text();
+        return sql(
+                "({prefix}{deleted} = 0 AND {prefix}{layout} IN ({layouts}))",
+                prefix,
+                some.stream().map(String::valueOf).collect(joining(", ")));
     }
 
     /**
@@ -209,58 +186,44 @@ public final class LayoutMerge {
      */
     private String withChangeBefore(List<Integer> some) {
         String other =
-                sql("MAX(CASE WHEN NOT {isWriteOf} THEN {order} END) OVER (PARTITION BY {key}")
-                        .with("isWriteOf", isWriteOf("", some))
-                        .text();
-        return sql("""
-         FROM {table} AS w JOIN (SELECT {key}, {order}, {other} ORDER BY {order} {soFar}) AS \
-        flink_bcp_before, {other}) AS flink_bcp_last FROM {table}) AS e ON {isOwnKey} \
-        AND e.{order} = w.{order} LEFT JOIN {table} AS b ON {isKeyBefore} \
-        AND b.{order} = e.flink_bcp_before\
-        """)
-                .with("other", other)
-                .with("isOwnKey", sameKey("e"))
-                .with("isKeyBefore", sameKey("b"))
-                .text();
-    }
-
-    private String sameKey(String alias) {
-        return Sql.equal(alias, key, "w", key);
+                sql(
+                        "MAX(CASE WHEN NOT {isWriteOf} THEN {order} END) OVER (PARTITION BY {key}",
+                        isWriteOf("", some));
+        return sql(
+                """
+                 FROM {table} AS w JOIN (SELECT {key}, {order}, {other} ORDER BY {order} {soFar}) AS \
+                flink_bcp_before, {other}) AS flink_bcp_last FROM {table}) AS e ON {sameKey e w} \
+                AND e.{order} = w.{order} LEFT JOIN {table} AS b ON {sameKey b w} \
+                AND b.{order} = e.flink_bcp_before\
+                """,
+                other);
     }
 
     private void removeOrphans(WorkTable.Refusal orphans) throws SQLException {
         String stored =
-                emptied
-                        ? "1 = 0"
-                        : "EXISTS (SELECT 1 FROM %s AS t WHERE %s)"
-                                .formatted(target.name(), sameKey("t"));
+                emptied ? "1 = 0" : sql("EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w})");
         // One that a later change replaces is no bad row: the writer may have dropped the row
         // before it.
         long found =
-                session.change(
-                        sql("""
+                change(
+                        """
                         UPDATE w SET {layout} = CASE WHEN e.flink_bcp_last > w.{order} THEN {replaced} \
                         ELSE {orphan} END{withChangeBefore} WHERE {isWriteOf} AND (b.{deleted} = 1 \
                         OR (b.{deleted} IS NULL AND NOT {isStored}))\
-                        """)
-                                .with("withChangeBefore", withChangeBefore(partial))
-                                .with("isWriteOf", isWriteOf("w.", partial))
-                                .with("isStored", stored)
-                                .text());
+                        """,
+                        withChangeBefore(partial),
+                        isWriteOf("w.", partial),
+                        stored);
         if (found == 0) {
             return;
         }
-        TableName lost = target.scratch().create(layout.stagedColumns());
-        session.update(
-                sql("INSERT INTO {lost} SELECT {columns} FROM {table} WHERE {layout} = {orphan}")
-                        .with("lost", lost)
-                        .with("columns", Sql.names("", layout.columns()))
-                        .text());
+        String lost =
+                sql(
+                        "SELECT {columns} FROM {table} WHERE {layout} = {orphan}",
+                        Sql.names("", layout.columns()));
         RefusedRows.refuseAll(
-                new ChangeStatements(target, layout, layout.keyColumns(), false), lost, orphans);
-        rows -=
-                session.change(
-                        sql("DELETE FROM {table} WHERE {layout} IN ({orphan}, {replaced})").text());
+                changes, target.scratch().fill(layout.stagedColumns(), lost).table(), orphans);
+        rows -= change("DELETE FROM {table} WHERE {layout} IN ({orphan}, {replaced})");
     }
 
     /** The value from the key's change before, or else the stored one, or else the default. */
@@ -269,12 +232,11 @@ public final class LayoutMerge {
         for (SqlColumn column : columns) {
             if (!partial.containsAll(lacking)
                     && target.table().column(column.name()).orElseThrow().hasDefault()) {
-                session.update(
-                        sql("UPDATE w SET {column} = {default} FROM {table} AS w{lacks}")
-                                .with("column", Sql.quote(column.name()))
-                                .with("default", asStaged(defaultOf(column), column))
-                                .with("lacks", lacks)
-                                .text());
+                execute(
+                        "UPDATE w SET {column} = {default} FROM {table} AS w{lacks}",
+                        Sql.quote(column.name()),
+                        asStaged(defaultOf(column), column),
+                        lacks);
             }
         }
         if (target.rule().keepsHistory()) {
@@ -285,24 +247,25 @@ public final class LayoutMerge {
             // They are written back, so no one else may change them meanwhile.
             boolean locks = target.table().takesLockHints();
             String stored =
-                    sql("""
-                    {withChangeBefore} JOIN {target} AS t{lock} ON {sameKey}{lacks} AND b.{deleted} IS NULL\
-                    """)
-                            .with("withChangeBefore", withChangeBefore(lacking))
-                            .with("lock", locks ? " WITH (UPDLOCK)" : "")
-                            .with("sameKey", sameKey("t"))
-                            .with("lacks", lacks)
-                            .text();
+                    sql(
+                            """
+                            {withChangeBefore} JOIN {target} AS t{lock} ON {sameKey t w}{lacks} AND b.{deleted} IS NULL\
+                            """,
+                            withChangeBefore(lacking),
+                            locks ? " WITH (UPDLOCK)" : "",
+                            lacks);
             session.update("UPDATE w SET " + copies(columns, "t") + stored);
             for (SqlColumn column : columns) {
                 Optional<String> refusal = Vectors.refusalToKeep(List.of(column));
                 // A column that was just added has nothing to round.
                 if (refusal.isPresent()
-                        && session.number(
-                                        "SELECT COUNT_BIG(*)%s AND w.%s IS NOT NULL"
-                                                .formatted(stored, Sql.quote(column.name())))
+                        && number(
+                                        "SELECT COUNT_BIG(*){fromStored} AND w.{column} IS NOT"
+                                                + " NULL",
+                                        stored,
+                                        Sql.quote(column.name()))
                                 > 0) {
-                    throw new SQLException(
+                    throw new PermanentException(
                             refusal.get()
                                     + " If the source has dropped it, set the stored ones to"
                                     + " NULL.");
@@ -313,12 +276,11 @@ public final class LayoutMerge {
                             columns,
                             stored + " AND NOT (" + ExactMatch.of("t", "w", columns) + ")");
         }
-        session.update(
-                WorkSql.of("UPDATE w SET {copies}{withChangeBefore}{lacks} AND b.{deleted} = 0")
-                        .with("copies", copies(columns, "b"))
-                        .with("withChangeBefore", withChangeBefore(lacking))
-                        .with("lacks", lacks)
-                        .text());
+        execute(
+                "UPDATE w SET {copies}{withChangeBefore}{lacks} AND b.{deleted} = 0",
+                copies(columns, "b"),
+                withChangeBefore(lacking),
+                lacks);
     }
 
     private String defaultOf(SqlColumn column) throws SQLException {
@@ -341,7 +303,7 @@ public final class LayoutMerge {
                                                 : text)
                         .orElseThrow(
                                 () ->
-                                        new SQLException(
+                                        new PermanentException(
                                                 "The load needs the default of column %s, which it cannot read. Grant the login VIEW DEFINITION on %s or, if sp_bindefault bound that default, make it a DEFAULT constraint."
                                                         .formatted(
                                                                 Sql.quote(column.name()),

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.work;
 
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
@@ -12,8 +13,8 @@ import java.util.List;
 record Masks(Target target) {
     /** Whether one is known to be on any of these. A view does not list its masks. */
     boolean cover(List<SqlColumn> columns) {
-        boolean all = target.table().view() && target.fallbacks().contains(Fallback.MASKED_VIEW);
-        List<String> names = ChangeStatements.names(columns);
+        boolean all = target.table().view() && !target.allows(Shortcut.COMPARING_IN_VIEW);
+        List<String> names = SqlColumn.names(columns);
         return target.table().columns().stream()
                 .anyMatch(column -> (all || column.masked()) && names.contains(column.name()));
     }
@@ -25,14 +26,13 @@ record Masks(Target target) {
      * @param fromMiscopied the stored rows that differ from their copies, from {@code FROM} on
      */
     void requireTrueCopy(List<SqlColumn> columns, String fromMiscopied) throws SQLException {
-        if ((target.table().view() || cover(columns))
-                && target.session().number("SELECT COUNT_BIG(*)" + fromMiscopied) > 0) {
+        if ((target.table().view() || cover(columns)) && target.session().hasRows(fromMiscopied)) {
             throw hiding(Sql.names("", columns));
         }
     }
 
-    static SQLException hiding(String what) {
-        return new SQLException(
+    static PermanentException hiding(String what) {
+        return new PermanentException(
                 "The load must read the stored values of %s, which a mask hides. Grant the login UNMASK."
                         .formatted(what));
     }

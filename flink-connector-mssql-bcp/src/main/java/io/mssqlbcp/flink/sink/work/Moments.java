@@ -100,22 +100,16 @@ final class Moments {
         Session session = rule.target.session();
         chained =
                 rule.timed
-                        && session.number(
-                                        work.sql(
-                                                        """
-                                                        SELECT COUNT_BIG(*) FROM (SELECT 1 AS one FROM {work} AS w WHERE {where} \
-                                                        GROUP BY {key} HAVING COUNT(*) > 1) AS k\
-                                                        """)
-                                                .with("where", where)
-                                                .text())
+                        && work.number(
+                                        """
+                                        SELECT COUNT_BIG(*) FROM (SELECT 1 AS one FROM {work} AS w WHERE {where} \
+                                        GROUP BY {key} HAVING COUNT(*) > 1) AS k\
+                                        """,
+                                        where)
                                 > 0;
         List<SqlColumn> columns = new ArrayList<>(rule.changes.key());
         Stream.of(PLACE, WRITE, CHANGES, DELETES, KNOWN, WAS_LIVE, SAME, LAST)
-                .forEach(
-                        name ->
-                                columns.add(
-                                        new SqlColumn(
-                                                name, SqlType.of(SqlType.Kind.BIGINT), true)));
+                .forEach(name -> columns.add(SqlColumn.of(name, SqlType.Kind.BIGINT, true)));
         columns.addAll(
                 List.of(
                         rule.timeColumn(HistorySql.TIME),
@@ -149,46 +143,39 @@ final class Moments {
                         : !chained
                                 ? rule.validFrom
                                 : rule.sql(
-                                                "MAX({validFrom}) OVER (PARTITION BY {key} ORDER BY"
-                                                        + " {row} {soFar})")
-                                        .text();
+                                        "MAX({validFrom}) OVER (PARTITION BY {key} ORDER BY {row}"
+                                                + " {soFar})");
         String changes =
                 work.sql(
-                                """
-                                SELECT {key}, flink_bcp_row, flink_bcp_deleted, {time} AS flink_bcp_time \
-                                FROM {work} AS w WHERE {where}\
-                                """)
-                        .with("time", time)
-                        .with("where", where)
-                        .text();
-        String timed =
-                rule.changes
-                        .sql(
-                                """
-                                SELECT {key w}, w.flink_bcp_row, w.flink_bcp_deleted, h.flink_bcp_horizon, h.flink_bcp_ended, COALESCE(h.flink_bcp_live, 0) AS flink_bcp_live,
-                                CASE WHEN w.flink_bcp_time < h.flink_bcp_horizon THEN h.flink_bcp_horizon ELSE COALESCE(w.flink_bcp_time, h.flink_bcp_horizon, CASE WHEN h.flink_bcp_live = 1 THEN {now} END) END AS flink_bcp_time
-                                FROM ({changes}) AS w LEFT JOIN {horizons} AS h ON {sameKey h w}\
-                                """)
-                        .with("now", rule.now())
-                        .with("changes", changes)
-                        .with("horizons", horizons.table())
-                        .text();
-        return rule.changes
-                .sql(
                         """
-                        SELECT {key}, flink_bcp_time, {lastWrite} AS flink_bcp_write, {lastRow} AS flink_bcp_row, {changeCount} AS flink_bcp_changes,
-                        {horizon} AS flink_bcp_horizon, {ended} AS flink_bcp_ended, {live} AS flink_bcp_live
-                        FROM ({timed}) AS c{grouping}\
-                        """)
-                .with("lastWrite", max("CASE WHEN flink_bcp_deleted = 0 THEN flink_bcp_row END"))
-                .with("lastRow", max(WorkTable.NUMBER))
-                .with("changeCount", chained ? "COUNT_BIG(*)" : "1")
-                .with("horizon", max(Horizons.HORIZON))
-                .with("ended", max(Horizons.ENDED))
-                .with("live", max(Horizons.LIVE))
-                .with("timed", timed)
-                .with("grouping", chained ? " GROUP BY " + key("") + ", flink_bcp_time" : "")
-                .text();
+                        SELECT {key}, flink_bcp_row, flink_bcp_deleted, {time} AS flink_bcp_time \
+                        FROM {work} AS w WHERE {where}\
+                        """,
+                        time,
+                        where);
+        String timed =
+                rule.sql(
+                        """
+                        SELECT {key w}, w.flink_bcp_row, w.flink_bcp_deleted, h.flink_bcp_horizon, h.flink_bcp_ended, COALESCE(h.flink_bcp_live, 0) AS flink_bcp_live,
+                        CASE WHEN w.flink_bcp_time < h.flink_bcp_horizon THEN h.flink_bcp_horizon ELSE COALESCE(w.flink_bcp_time, h.flink_bcp_horizon, CASE WHEN h.flink_bcp_live = 1 THEN {now} END) END AS flink_bcp_time
+                        FROM ({changes}) AS w LEFT JOIN {horizons} AS h ON {sameKey h w}\
+                        """,
+                        changes,
+                        horizons.table());
+        return rule.sql(
+                """
+                SELECT {key}, flink_bcp_time, {lastWrite} AS flink_bcp_write, {lastRow} AS flink_bcp_row, {changeCount} AS flink_bcp_changes,
+                {horizon} AS flink_bcp_horizon, {ended} AS flink_bcp_ended, {live} AS flink_bcp_live
+                FROM ({timed}) AS c{grouping}\
+                """,
+                max("CASE WHEN flink_bcp_deleted = 0 THEN flink_bcp_row END"),
+                max(WorkTable.NUMBER),
+                chained ? "COUNT_BIG(*)" : "1",
+                max(Horizons.HORIZON),
+                max(Horizons.ENDED),
+                max(Horizons.LIVE),
+                timed,
+                chained ? " GROUP BY " + key("") + ", flink_bcp_time" : "");
     }
 
     /**
@@ -196,45 +183,38 @@ final class Moments {
      * one keeps the provisional end that it gave before.
      */
     private String withEnds(String moments) {
-        return rule.changes
-                .sql(
-                        """
-                        SELECT {key}, flink_bcp_time, flink_bcp_write, flink_bcp_changes, flink_bcp_live, flink_bcp_ended,
-                        CASE WHEN flink_bcp_write = flink_bcp_row THEN 0 ELSE 1 END AS flink_bcp_deletes,
-                        CASE WHEN flink_bcp_time = flink_bcp_horizon THEN 1 ELSE 0 END AS flink_bcp_known,
-                        CASE WHEN flink_bcp_write = flink_bcp_row THEN NULL
-                        WHEN flink_bcp_write IS NULL AND (flink_bcp_horizon IS NULL OR flink_bcp_time > flink_bcp_horizon) THEN flink_bcp_time
-                        WHEN flink_bcp_time = flink_bcp_horizon AND flink_bcp_live = 0 AND flink_bcp_ended > flink_bcp_time THEN CAST(flink_bcp_ended AS {timeType})
-                        WHEN {now} > flink_bcp_time THEN {now} ELSE flink_bcp_time END AS flink_bcp_gone
-                        FROM ({moments}) AS g WHERE flink_bcp_write IS NOT NULL OR flink_bcp_live = 1 OR flink_bcp_time > flink_bcp_horizon OR (flink_bcp_time IS NOT NULL AND flink_bcp_horizon IS NULL)\
-                        """)
-                .with("now", rule.now())
-                .with("moments", moments)
-                .with("timeType", rule.timeColumn(UNTIL).type())
-                .text();
+        return rule.sql(
+                """
+                SELECT {key}, flink_bcp_time, flink_bcp_write, flink_bcp_changes, flink_bcp_live, flink_bcp_ended,
+                CASE WHEN flink_bcp_write = flink_bcp_row THEN 0 ELSE 1 END AS flink_bcp_deletes,
+                CASE WHEN flink_bcp_time = flink_bcp_horizon THEN 1 ELSE 0 END AS flink_bcp_known,
+                CASE WHEN flink_bcp_write = flink_bcp_row THEN NULL
+                WHEN flink_bcp_write IS NULL AND (flink_bcp_horizon IS NULL OR flink_bcp_time > flink_bcp_horizon) THEN flink_bcp_time
+                WHEN flink_bcp_time = flink_bcp_horizon AND flink_bcp_live = 0 AND flink_bcp_ended > flink_bcp_time THEN CAST(flink_bcp_ended AS {timeType})
+                WHEN {now} > flink_bcp_time THEN {now} ELSE flink_bcp_time END AS flink_bcp_gone
+                FROM ({moments}) AS g WHERE flink_bcp_write IS NOT NULL OR flink_bcp_live = 1 OR flink_bcp_time > flink_bcp_horizon OR (flink_bcp_time IS NOT NULL AND flink_bcp_horizon IS NULL)\
+                """,
+                moments);
     }
 
     private String withNeighbours(String moments) {
-        String window = " OVER (%s ORDER BY flink_bcp_time)".formatted(rule.byKey());
-        return "SELECT e.*, %s FROM (%s) AS e"
-                .formatted(
-                        chained
-                                ? Sql.of(
-                                                """
-                                                ROW_NUMBER(){window} AS flink_bcp_place, LEAD(flink_bcp_time){window} AS flink_bcp_next,
-                                                LAG(flink_bcp_write){window} AS flink_bcp_write_before, LAG(flink_bcp_gone){window} AS flink_bcp_gone_before,
-                                                LAG(CASE WHEN flink_bcp_write IS NULL THEN flink_bcp_known ELSE 0 END, 1, 1){window} AS flink_bcp_follows_stored\
-                                                """)
-                                        .with("window", window)
-                                        .text()
-                                : Sql.of(
-                                                """
-                                                1 AS flink_bcp_place, CAST(NULL AS {timeType}) AS flink_bcp_next, CAST(NULL AS \
-                                                {timeType}) AS flink_bcp_gone_before, 1 AS flink_bcp_follows_stored\
-                                                """)
-                                        .with("timeType", rule.timeColumn(UNTIL).type())
-                                        .text(),
-                        moments);
+        String window = rule.sql(" OVER ({byKey} ORDER BY flink_bcp_time)", rule.byKey());
+        return rule.sql(
+                "SELECT e.*, {neighbours} FROM ({moments}) AS e",
+                chained
+                        ? rule.sql(
+                                """
+                                ROW_NUMBER(){window} AS flink_bcp_place, LEAD(flink_bcp_time){window} AS flink_bcp_next,
+                                LAG(flink_bcp_write){window} AS flink_bcp_write_before, LAG(flink_bcp_gone){window} AS flink_bcp_gone_before,
+                                LAG(CASE WHEN flink_bcp_write IS NULL THEN flink_bcp_known ELSE 0 END, 1, 1){window} AS flink_bcp_follows_stored\
+                                """,
+                                window)
+                        : rule.sql(
+                                """
+                                1 AS flink_bcp_place, CAST(NULL AS {timeType}) AS flink_bcp_next, CAST(NULL AS \
+                                {timeType}) AS flink_bcp_gone_before, 1 AS flink_bcp_follows_stored\
+                                """),
+                moments);
     }
 
     /**
@@ -243,26 +223,27 @@ final class Moments {
      */
     private String compared(WorkTable work, String moments) {
         return work.sql(
-                        """
-                        SELECT {key m}, m.flink_bcp_place, m.flink_bcp_write, m.flink_bcp_changes, m.flink_bcp_deletes, m.flink_bcp_known,
-                        CASE WHEN m.flink_bcp_place = 1 THEN m.flink_bcp_live WHEN m.flink_bcp_gone_before IS NULL THEN 1 ELSE 0 END,
-                        CASE WHEN m.flink_bcp_write IS NULL THEN m.flink_bcp_known WHEN m.flink_bcp_gone_before < m.flink_bcp_time THEN 0 WHEN t.flink_bcp_found = 1{orSameAsBefore} THEN 1 ELSE 0 END,
-                        CASE WHEN m.flink_bcp_next IS NULL THEN 1 ELSE 0 END, m.flink_bcp_time,
-                        CASE WHEN m.flink_bcp_gone IS NULL OR m.flink_bcp_next < m.flink_bcp_gone THEN m.flink_bcp_next ELSE m.flink_bcp_gone END, m.flink_bcp_ended
-                        FROM ({moments}) AS m LEFT JOIN {work} AS w ON w.flink_bcp_row = m.flink_bcp_write
-                        LEFT JOIN ({storedRows}) AS t ON {sameKey t w} AND m.flink_bcp_follows_stored = 1 AND {hasValuesOf}{joinBefore}\
-                        """)
-                .with("orSameAsBefore", chained ? " OR b.flink_bcp_row IS NOT NULL" : "")
-                .with("moments", moments)
-                .with("storedRows", rule.changes.storedRows(""))
-                .with("hasValuesOf", hasValuesOf("t"))
-                .with(
-                        "joinBefore",
-                        chained
-                                ? "\nLEFT JOIN %s AS b ON b.flink_bcp_row = m.flink_bcp_write_before AND %s"
-                                        .formatted(work.name(), hasValuesOf("b"))
-                                : "")
-                .text();
+                """
+                SELECT {key m}, m.flink_bcp_place, m.flink_bcp_write, m.flink_bcp_changes, m.flink_bcp_deletes, m.flink_bcp_known,
+                CASE WHEN m.flink_bcp_place = 1 THEN m.flink_bcp_live WHEN m.flink_bcp_gone_before IS NULL THEN 1 ELSE 0 END,
+                CASE WHEN m.flink_bcp_write IS NULL THEN m.flink_bcp_known WHEN m.flink_bcp_gone_before < m.flink_bcp_time THEN 0 WHEN t.flink_bcp_found = 1{orSameAsBefore} THEN 1 ELSE 0 END,
+                CASE WHEN m.flink_bcp_next IS NULL THEN 1 ELSE 0 END, m.flink_bcp_time,
+                CASE WHEN m.flink_bcp_gone IS NULL OR m.flink_bcp_next < m.flink_bcp_gone THEN m.flink_bcp_next ELSE m.flink_bcp_gone END, m.flink_bcp_ended
+                FROM ({moments}) AS m LEFT JOIN {work} AS w ON w.flink_bcp_row = m.flink_bcp_write
+                LEFT JOIN ({storedRows}) AS t ON {sameKey t w} AND m.flink_bcp_follows_stored = 1 AND {hasValuesOf}{joinBefore}\
+                """,
+                chained ? " OR b.flink_bcp_row IS NOT NULL" : "",
+                moments,
+                rule.changes.storedRows(""),
+                hasValuesOf("t"),
+                chained
+                        ? rule.sql(
+                                "\n"
+                                        + "LEFT JOIN {work} AS b ON b.flink_bcp_row ="
+                                        + " m.flink_bcp_write_before AND {hasValuesOf}",
+                                work.name(),
+                                hasValuesOf("b"))
+                        : "");
     }
 
     /**
@@ -279,24 +260,20 @@ final class Moments {
      * that are repeated add no versions, wherever a load ends between them.
      */
     private void findClosedVersions(WorkTable work) throws SQLException {
-        rule.target
-                .session()
-                .update(
-                        rule.sql(
-                                        """
-                                        UPDATE u SET flink_bcp_same = 1, flink_bcp_kept_from = k.flink_bcp_from, flink_bcp_kept_to = k.flink_bcp_to FROM {table} AS u
-                                        JOIN (SELECT m.flink_bcp_write, t.{validFrom} AS flink_bcp_from, t.{validTo} AS flink_bcp_to,
-                                        ROW_NUMBER() OVER (PARTITION BY m.flink_bcp_write ORDER BY t.{validTo} DESC, t.{validFrom}) AS flink_bcp_rank,
-                                        COUNT(*) OVER (PARTITION BY m.flink_bcp_write, t.{validFrom}, t.{validTo}) AS flink_bcp_twins
-                                        FROM {table} AS m JOIN {work} AS w ON w.flink_bcp_row = m.flink_bcp_write JOIN {target} AS t ON {sameKey t w}
-                                        WHERE {touchesClosed} AND t.{validFrom} <= m.flink_bcp_time AND t.{validTo} >= m.flink_bcp_time AND NOT ({isOpen}) AND {hasValuesOf}) AS k
-                                        ON k.flink_bcp_write = u.flink_bcp_write WHERE k.flink_bcp_rank = 1 AND k.flink_bcp_twins = 1\
-                                        """)
-                                .with("work", work.name())
-                                .with("table", table())
-                                .with("touchesClosed", touchesClosed())
-                                .with("hasValuesOf", hasValuesOf("t"))
-                                .text());
+        rule.execute(
+                """
+                UPDATE u SET flink_bcp_same = 1, flink_bcp_kept_from = k.flink_bcp_from, flink_bcp_kept_to = k.flink_bcp_to FROM {table} AS u
+                JOIN (SELECT m.flink_bcp_write, t.{validFrom} AS flink_bcp_from, t.{validTo} AS flink_bcp_to,
+                ROW_NUMBER() OVER (PARTITION BY m.flink_bcp_write ORDER BY t.{validTo} DESC, t.{validFrom}) AS flink_bcp_rank,
+                COUNT(*) OVER (PARTITION BY m.flink_bcp_write, t.{validFrom}, t.{validTo}) AS flink_bcp_twins
+                FROM {table} AS m JOIN {work} AS w ON w.flink_bcp_row = m.flink_bcp_write JOIN {target} AS t ON {sameKey t w}
+                WHERE {touchesClosed} AND t.{validFrom} <= m.flink_bcp_time AND t.{validTo} >= m.flink_bcp_time AND NOT ({isOpen}) AND {hasValuesOf}) AS k
+                ON k.flink_bcp_write = u.flink_bcp_write WHERE k.flink_bcp_rank = 1 AND k.flink_bcp_twins = 1\
+                """,
+                table(),
+                work.name(),
+                touchesClosed(),
+                hasValuesOf("t"));
     }
 
     private static String touchesClosed() {
@@ -322,10 +299,11 @@ final class Moments {
                                 writes
                                         + " AND m.flink_bcp_was_live = 1 AND (m.flink_bcp_same = 0"
                                         + " OR m.flink_bcp_kept_to IS NOT NULL)",
-                                "m.flink_bcp_deletes = 1 AND (m.flink_bcp_was_live = 1 OR "
-                                        + writes
-                                        + ") AND NOT "
-                                        + repeats,
+                                rule.sql(
+                                        "m.flink_bcp_deletes = 1 AND (m.flink_bcp_was_live = 1 OR"
+                                                + " {writes}) AND NOT {repeats}",
+                                        writes,
+                                        repeats),
                                 closesStored(),
                                 writes + " AND m.flink_bcp_same = 0",
                                 "m.flink_bcp_place = 1 AND m.flink_bcp_same = 1 AND"
@@ -339,8 +317,11 @@ final class Moments {
                 rule.target
                         .session()
                         .query(
-                                "SELECT SUM(m.flink_bcp_changes), COUNT_BIG(*),\n%s FROM %s AS m"
-                                        .formatted(effects, table()),
+                                rule.sql(
+                                        "SELECT SUM(m.flink_bcp_changes), COUNT_BIG(*),\n"
+                                                + "{effects} FROM {table} AS m",
+                                        effects,
+                                        table()),
                                 row ->
                                         new Counts(
                                                 row.getLong(1),
@@ -362,18 +343,19 @@ final class Moments {
      */
     String runs() {
         if (!chained) {
-            return "SELECT %s, 1 - flink_bcp_same AS flink_bcp_run, flink_bcp_write, flink_bcp_time, flink_bcp_until, flink_bcp_kept_from, flink_bcp_kept_to FROM %s"
-                    .formatted(key(""), table());
+            return rule.sql(
+                    "SELECT {key}, 1 - flink_bcp_same AS flink_bcp_run, flink_bcp_write,"
+                        + " flink_bcp_time, flink_bcp_until, flink_bcp_kept_from, flink_bcp_kept_to"
+                        + " FROM {table}",
+                    table());
         }
-        return rule.changes
-                .sql(
-                        """
-                        SELECT {key}, flink_bcp_run, MIN(flink_bcp_write) AS flink_bcp_write, MIN(flink_bcp_time) AS flink_bcp_time,
-                        CASE WHEN MAX(CASE WHEN flink_bcp_until IS NULL THEN 1 ELSE 0 END) = 0 THEN MAX(flink_bcp_until) END AS flink_bcp_until,
-                        MAX(flink_bcp_kept_from) AS flink_bcp_kept_from, MAX(flink_bcp_kept_to) AS flink_bcp_kept_to
-                        FROM (SELECT m.*, SUM(1 - flink_bcp_same) OVER (PARTITION BY {key} ORDER BY flink_bcp_place {soFar}) AS flink_bcp_run FROM {table} AS m) AS m GROUP BY {key}, flink_bcp_run\
-                        """)
-                .with("table", table())
-                .text();
+        return rule.sql(
+                """
+                SELECT {key}, flink_bcp_run, MIN(flink_bcp_write) AS flink_bcp_write, MIN(flink_bcp_time) AS flink_bcp_time,
+                CASE WHEN MAX(CASE WHEN flink_bcp_until IS NULL THEN 1 ELSE 0 END) = 0 THEN MAX(flink_bcp_until) END AS flink_bcp_until,
+                MAX(flink_bcp_kept_from) AS flink_bcp_kept_from, MAX(flink_bcp_kept_to) AS flink_bcp_kept_to
+                FROM (SELECT m.*, SUM(1 - flink_bcp_same) OVER (PARTITION BY {key} ORDER BY flink_bcp_place {soFar}) AS flink_bcp_run FROM {table} AS m) AS m GROUP BY {key}, flink_bcp_run\
+                """,
+                table());
     }
 }

@@ -3,7 +3,10 @@ package io.mssqlbcp.flink.sink.work;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.staging.StagedRows;
@@ -20,7 +23,7 @@ import java.util.Optional;
  * t}, <em>apply</em> it, and see to those that wait or remain. This class has the stages of "the
  * last change wins", and each other rule overrides those in which it differs.
  */
-public sealed class RuleSql
+public sealed class RuleSql implements Statements
         permits RuleSql.InsertMissing, RuleSql.StoredKeys, VersionSql, HistorySql {
     static final String ORDER = Sql.quote(Layout.ORDER.name());
     static final String DELETED = Sql.quote(Layout.DELETED.name());
@@ -48,6 +51,16 @@ public sealed class RuleSql
         return rule instanceof MergeRule.StoredKeys
                 ? new StoredKeys(changes)
                 : new RuleSql(changes);
+    }
+
+    @Override
+    public Session session() {
+        return target.session();
+    }
+
+    @Override
+    public SqlVocabulary words() {
+        return changes.words();
     }
 
     final boolean deletesSoftly() {
@@ -150,19 +163,18 @@ public sealed class RuleSql
     boolean restate(WorkTable work) throws SQLException {
         String state =
                 changes.sql(
-                                """
-                                COALESCE((SELECT {storedKeyState} FROM {stored} AS t \
-                                WHERE {sameKey t w}), {newKeyState})\
-                                """)
-                        .with("storedKeyState", storedKeyState())
-                        .with("newKeyState", newKeyState())
-                        .text();
+                        """
+                        COALESCE((SELECT {storedKeyState} FROM {stored} AS t \
+                        WHERE {sameKey t w}), {newKeyState})\
+                        """,
+                        storedKeyState(),
+                        newKeyState());
         return work.mark(Step.WRITES, state + " <> " + WorkTable.STATE, state);
     }
 
     /** The condition that a work table's row {@code w} is a delete. */
     String isDelete() {
-        return WorkSql.of("w.{state} IN ({DELETE}, {WAITING_DELETE})").text();
+        return sql("w.{state} IN ({DELETE}, {WAITING_DELETE})");
     }
 
     /** The bad rows that the rule itself finds. */
@@ -192,7 +204,7 @@ public sealed class RuleSql
      */
     Optional<String> waitsBehind() {
         return deletesSoftly()
-                ? Optional.of(WorkSql.of("c.{deleted} = 1 AND c.{order} > x.{origin}").text())
+                ? Optional.of(sql("c.{deleted} = 1 AND c.{order} > x.{origin}"))
                 : Optional.empty();
     }
 
@@ -226,17 +238,15 @@ public sealed class RuleSql
 
     /** The condition that a change {@code c} is a soft delete that no applied write undoes. */
     String isLastingDelete(WorkTable writes) {
-        return "c.%s = 1 AND NOT %s"
-                .formatted(
-                        DELETED,
-                        writes.has(
-                                "c",
-                                WorkSql.of(
-                                                """
-                                                x.{state} IN ({DONE}, {UNCHANGED}) AND x.{origin} > c.{order} AND {undoesDelete}\
-                                                """)
-                                        .with("undoesDelete", undoesDelete())
-                                        .text()));
+        return sql(
+                "c.{deleted} = 1 AND NOT {isUndone}",
+                writes.has(
+                        "c",
+                        sql(
+                                """
+                                x.{state} IN ({DONE}, {UNCHANGED}) AND x.{origin} > c.{order} AND {undoesDelete}\
+                                """,
+                                undoesDelete())));
     }
 
     /** The condition that the later write {@code x} outranks the soft delete {@code c}. */

@@ -1,13 +1,14 @@
 package io.mssqlbcp.flink.sink.work;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.Chunks;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -15,7 +16,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /** The temp tables of one try at a load. A rollback drops them too. */
@@ -46,28 +46,29 @@ public final class ScratchTables {
         return made;
     }
 
-    /**
-     * The rows {@code w} of some batches of one shape that meet a condition, as a batch for their
-     * target.
-     *
-     * @param condition is given a query for all of them
-     */
-    public Batch filter(
-            List<Batch> batches, FunctionWithException<String, String, SQLException> condition)
-            throws SQLException {
+    /** A table that a query has filled. */
+    public record Filled(TableName table, long rows) {}
+
+    public Filled fill(List<SqlColumn> columns, String query) throws SQLException {
+        TableName table = create(columns);
+        return new Filled(
+                table, session.change(StagedRows.insertInto(table, columns, true) + query));
+    }
+
+    /** The rows of a query, which has the columns of that layout, as a batch for a target. */
+    Batch.Staged batchOf(TableName target, Layout layout, String query) throws SQLException {
+        Filled rows = fill(layout.stagedColumns(), query);
+        return new Batch.Staged(target, layout, rows.rows(), rows.table());
+    }
+
+    /** The rows {@code w} of some batches of one shape that meet a condition. */
+    public Batch.Staged filter(List<Batch> batches, String condition) throws SQLException {
         StagedRows rows = stage(batches);
-        Layout layout = rows.layout();
-        TableName table = create(layout.stagedColumns());
-        long count =
-                session.change(
-                        StagedRows.insertInto(table, layout.columns(), true)
-                                + Sql.of("SELECT {columns} FROM ({rows}) AS w WHERE {condition}")
-                                        .with("columns", Sql.names("w.", layout.columns()))
-                                        .with("rows", rows.query())
-                                        .with("condition", condition.apply(rows.query()))
-                                        .text());
-        return new Batch.Staged(
-                batches.get(0).table(), Batch.Destination.TARGET, layout, count, new Heap(table));
+        return batchOf(
+                batches.get(0).table(),
+                rows.layout(),
+                WorkSql.of(
+                        "SELECT * FROM ({rows}) AS w WHERE {condition}", rows.query(), condition));
     }
 
     /**
@@ -76,11 +77,11 @@ public final class ScratchTables {
     void index(TableName table, String column) throws SQLException {
         // Some servers keep the name of a temp table's index after a rollback.
         session.update(
-                Sql.of("CREATE CLUSTERED INDEX [{name}] ON {table} ({column})")
-                        .with("name", UUID.randomUUID())
-                        .with("table", table)
-                        .with("column", column)
-                        .text());
+                Sql.of(
+                        "CREATE CLUSTERED INDEX [{name}] ON {table} ({column})",
+                        UUID.randomUUID(),
+                        table,
+                        column));
     }
 
     /** Batches of one shape, with the carried ones sent to the server. */
@@ -102,7 +103,8 @@ public final class ScratchTables {
         }
         heaps.addAll(
                 Heap.merged(
-                        Batch.only(Batch.Staged.class, batches).stream().map(Batch.Staged::rows)));
+                        Message.only(Batch.Staged.class, batches).stream()
+                                .map(Batch.Staged::rows)));
         StagedRows rows = new StagedRows(layout, heaps);
         return heaps.size() > MAX_HEAPS_PER_STATEMENT ? copy(rows, layout) : rows;
     }
@@ -110,7 +112,7 @@ public final class ScratchTables {
     /** The same rows in one table of their own, with the types that {@code layout} has. */
     public StagedRows copy(StagedRows rows, Layout layout) throws SQLException {
         TableName table = create(layout.stagedColumns());
-        for (List<Heap> heaps : Chunks.of(rows.heaps(), MAX_HEAPS_PER_STATEMENT)) {
+        for (List<Heap> heaps : Lists.chunks(rows.heaps(), MAX_HEAPS_PER_STATEMENT)) {
             StagedRows some = new StagedRows(rows.layout(), heaps);
             session.update(
                     StagedRows.insertInto(table, layout.columns(), true)

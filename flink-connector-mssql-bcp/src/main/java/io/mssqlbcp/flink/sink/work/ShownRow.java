@@ -24,21 +24,18 @@ public record ShownRow(long number, String json, long origin, boolean delete) {
                 work.changes().layout().values().stream().map(SqlColumn::staged).toList();
         RowType rowType = new ShownTypes(false, false).rowOf(values);
         ResultRows reader = new ResultRows(values, rowType, ZoneOffset.UTC);
-        return work.changes()
-                .target()
+        return work.target()
                 .session()
                 .query(
-                        WorkSql.of(
-                                        """
-                                        SELECT TOP ({most}) {values}, {origin}, {row}, CASE WHEN {isDelete} THEN 1 ELSE 0 END \
-                                        FROM {work} AS w WHERE {condition} ORDER BY {row}\
-                                        """)
-                                .with("most", most)
-                                .with("values", Sql.selected(values))
-                                .with("work", work.name())
-                                .with("condition", condition)
-                                .with("isDelete", work.rule().isDelete())
-                                .text(),
+                        work.sql(
+                                """
+                                SELECT TOP ({most}) {values}, {origin}, {row}, CASE WHEN {isDelete} THEN 1 ELSE 0 END \
+                                FROM {work} AS w WHERE {condition} ORDER BY {row}\
+                                """,
+                                most,
+                                Sql.selected(values),
+                                work.rule().isDelete(),
+                                condition),
                         result -> {
                             String json = JsonText.json(reader.read(result), rowType);
                             long origin = result.getLong(values.size() + 1);
@@ -53,6 +50,6 @@ public record ShownRow(long number, String json, long origin, boolean delete) {
     /** For a message. */
     @Override
     public String toString() {
-        return json.length() > SHOWN_LENGTH ? json.substring(0, SHOWN_LENGTH) + "..." : json;
+        return JsonText.abbreviated(json, SHOWN_LENGTH);
     }
 }

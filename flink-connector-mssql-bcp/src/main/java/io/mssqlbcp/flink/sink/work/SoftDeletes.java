@@ -33,21 +33,20 @@ record SoftDeletes(Target target, String flag) {
         if (version != null) {
             values.put(
                     version,
-                    Sql.of("CASE WHEN {raises} THEN w.{version} ELSE t.{version} END")
-                            .with("raises", raises(version))
-                            .with("version", Sql.quote(version))
-                            .text());
+                    Sql.of(
+                            "CASE WHEN {raises} THEN w.{version} ELSE t.{version} END",
+                            raises(version),
+                            Sql.quote(version)));
         }
         return values;
     }
 
     private static String raises(String version) {
         return Sql.of(
-                        """
-                        (w.{version} > t.{version} OR t.{version} IS NULL AND w.{version} IS NOT NULL)\
-                        """)
-                .with("version", Sql.quote(version))
-                .text();
+                """
+                (w.{version} > t.{version} OR t.{version} IS NULL AND w.{version} IS NOT NULL)\
+                """,
+                Sql.quote(version));
     }
 
     /** The condition that the row is as the delete would leave it. */
@@ -56,8 +55,6 @@ record SoftDeletes(Target target, String flag) {
         return "t."
                 + Sql.quote(flag)
                 + (isBit() ? " = 1" : " IS NOT NULL")
-                + (version == null
-                        ? ""
-                        : " AND CASE WHEN %s THEN 1 ELSE 0 END = 0".formatted(raises(version)));
+                + (version == null ? "" : " AND " + Sql.isNotTrue(raises(version)));
     }
 }

@@ -1,15 +1,12 @@
 package io.mssqlbcp.flink.sink.work;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.staging.OldSpellings;
 import io.mssqlbcp.flink.staging.StagedRows;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * Tells the late delete of a key's old spelling from a delete that merely spells its key another
@@ -24,24 +21,21 @@ public record Spellings(ChangeStatements changes) {
         TableName rows = effective(all);
         OldSpellings old = oldSpellings();
 
-        String same =
-                changes.sameKey("t", "w") + " AND " + ExactMatch.of("t", "w", changes.textKey());
         // Each change, with its spelling's changes around it and its key's last row so far.
         String sequence =
                 changes.sql(
-                                """
-                                (SELECT {key}, {order}, {deleted},
-                                  LAG({order}) OVER (PARTITION BY {exactKey} ORDER BY {order}) AS flink_bcp_before,
-                                  LAG(CAST({deleted} AS int)) OVER (PARTITION BY {exactKey} ORDER BY {order}) AS flink_bcp_was_deleted,
-                                  MAX({order}) OVER (PARTITION BY {exactKey}) AS flink_bcp_last,
-                                  MAX(CASE WHEN {deleted} = 0 THEN {order} END) OVER (PARTITION BY {key} ORDER BY {order} {soFar}) AS flink_bcp_row_so_far,
-                                  MAX(CASE WHEN {deleted} = 0 THEN {order} END) OVER (PARTITION BY {key}) AS flink_bcp_last_row
-                                FROM {rows}) AS w\
-                                """)
-                        .with("exactKey", changes.exactKey())
-                        .with("rows", rows)
-                        .text();
-        String stored = "EXISTS (SELECT 1 FROM " + changes.stored() + " AS t WHERE " + same + ")";
+                        """
+                        (SELECT {key}, {order}, {deleted},
+                          LAG({order}) OVER (PARTITION BY {exactKey} ORDER BY {order}) AS flink_bcp_before,
+                          LAG(CAST({deleted} AS int)) OVER (PARTITION BY {exactKey} ORDER BY {order}) AS flink_bcp_was_deleted,
+                          MAX({order}) OVER (PARTITION BY {exactKey}) AS flink_bcp_last,
+                          MAX(CASE WHEN {deleted} = 0 THEN {order} END) OVER (PARTITION BY {key} ORDER BY {order} {soFar}) AS flink_bcp_row_so_far,
+                          MAX(CASE WHEN {deleted} = 0 THEN {order} END) OVER (PARTITION BY {key}) AS flink_bcp_last_row
+                        FROM {rows}) AS w\
+                        """,
+                        rows);
+        String stored =
+                changes.sql("EXISTS (SELECT 1 FROM {stored} AS t WHERE {sameSpelling t w})");
         String first = "w.flink_bcp_before IS NULL AND ";
         List<String> spared =
                 List.of(
@@ -49,97 +43,74 @@ public record Spellings(ChangeStatements changes) {
                                 + " w.flink_bcp_before",
                         first + "w.flink_bcp_row_so_far IS NOT NULL AND " + stored,
                         first + "NOT " + stored + " AND NOT (" + old.lacks(hash("w.")) + ")");
-        TableName deletes =
-                target.scratch()
-                        .create(
-                                Stream.concat(changes.key().stream(), Stream.of(Layout.ORDER))
-                                        .toList());
+        TableName deletes = target.scratch().create(changes.keyWith(Layout.ORDER));
         for (String condition : spared) {
-            target.session()
-                    .update(
-                            changes.sql(
-                                            """
-                                            INSERT INTO {deletes} SELECT {key}, {order} FROM {sequence} WHERE {deleted} = 1 \
-                                            AND {condition}\
-                                            """)
-                                    .with("deletes", deletes)
-                                    .with("sequence", sequence)
-                                    .with("condition", condition)
-                                    .text());
+            changes.execute(
+                    """
+                    INSERT INTO {deletes} SELECT {key}, {order} FROM {sequence} WHERE {deleted} = 1 \
+                    AND {condition}\
+                    """,
+                    deletes,
+                    sequence,
+                    condition);
         }
         old.remove(deleted("SELECT * FROM " + rows));
         // The spellings that this load replaces and does not delete: stored ones, and its own.
         old.add(
-                WorkSql.of(
-                                """
-                                SELECT {hash} AS key_hash FROM {replacedKeys} AS w UNION ALL SELECT {hash} \
-                                FROM {sequence} WHERE {deleted} = 0 AND {order} = flink_bcp_last \
-                                AND {order} < flink_bcp_last_row\
-                                """)
-                        .with("hash", hash("w."))
-                        .with("replacedKeys", replacedKeys(rows, same))
-                        .with("sequence", sequence)
-                        .text());
-        target.session()
-                .update(
-                        WorkSql.of(
-                                        """
-                                        UPDATE w SET {order} = -1 FROM {all} AS w JOIN {deletes} AS t ON {same} \
-                                        AND t.{order} = w.{order}\
-                                        """)
-                                .with("all", all)
-                                .with("deletes", deletes)
-                                .with("same", same)
-                                .text());
+                changes.sql(
+                        """
+                        SELECT {hash} AS key_hash FROM {replacedKeys} AS w UNION ALL SELECT {hash} \
+                        FROM {sequence} WHERE {deleted} = 0 AND {order} = flink_bcp_last \
+                        AND {order} < flink_bcp_last_row\
+                        """,
+                        hash("w."),
+                        replacedKeys(rows),
+                        sequence));
+        changes.execute(
+                """
+                UPDATE w SET {order} = -1 FROM {all} AS w JOIN {deletes} AS t ON {sameSpelling t w} \
+                AND t.{order} = w.{order}\
+                """,
+                all,
+                deletes);
     }
 
     /** A write that the rule ignores changes no spelling. */
     private TableName effective(TableName all) throws SQLException {
         Optional<String> query = changes.rule().notOutranked(all);
-        if (query.isEmpty()) {
-            return all;
-        }
-        TableName rows =
-                changes.target()
+        return query.isEmpty()
+                ? all
+                : changes.target()
                         .scratch()
-                        .create(
-                                Stream.concat(
-                                                changes.key().stream(),
-                                                Stream.of(Layout.ORDER, Layout.DELETED))
-                                        .toList());
-        changes.target().session().update("INSERT INTO " + rows + " " + query.get());
-        return rows;
+                        .fill(changes.keyWith(Layout.ORDER, Layout.DELETED), query.get())
+                        .table();
     }
 
     /**
      * A table of the stored keys that the rows write, but never in that spelling. The hash of a
      * masked column would be masked too.
      */
-    private TableName replacedKeys(TableName rows, String sameSpelling) throws SQLException {
-        Target target = changes.target();
-        TableName keys = target.scratch().create(changes.key());
-        String lacking = " AND NOT EXISTS (SELECT 1 FROM %s AS w WHERE %s)";
+    private TableName replacedKeys(TableName rows) throws SQLException {
         String from =
                 changes.sql(
-                                        """
-                                         FROM {stored} AS t WHERE EXISTS (SELECT 1 FROM {rows} AS w WHERE {sameKey t w} \
-                                        AND w.{deleted} = 0)\
-                                        """)
-                                .with("rows", rows)
-                                .text()
-                        + lacking.formatted(rows, sameSpelling);
-        if (target.session()
-                        .change(
-                                "INSERT INTO "
-                                        + keys
-                                        + " SELECT "
-                                        + Sql.names("t.", changes.key())
-                                        + from)
-                > 0) {
-            new Masks(target)
-                    .requireTrueCopy(changes.key(), from + lacking.formatted(keys, sameSpelling));
+                        " FROM {stored} AS t WHERE EXISTS (SELECT 1 FROM {rows} AS w WHERE {sameKey"
+                                + " t w} AND w.{deleted} = 0){isNotInRows}",
+                        rows,
+                        isNotIn(rows));
+        ScratchTables.Filled keys =
+                changes.target()
+                        .scratch()
+                        .fill(changes.key(), changes.sql("SELECT {key t}") + from);
+        if (keys.rows() > 0) {
+            new Masks(changes.target())
+                    .requireTrueCopy(changes.key(), from + isNotIn(keys.table()));
         }
-        return keys;
+        return keys.table();
+    }
+
+    private String isNotIn(TableName rows) {
+        return changes.sql(
+                " AND NOT EXISTS (SELECT 1 FROM {rows} AS w WHERE {sameSpelling t w})", rows);
     }
 
     /** A delete uses up the record of its spelling. */
@@ -148,10 +119,8 @@ public record Spellings(ChangeStatements changes) {
     }
 
     private String deleted(String rows) {
-        return WorkSql.of("SELECT {hash} FROM ({rows}) AS w WHERE w.{deleted} = 1")
-                .with("hash", hash("w."))
-                .with("rows", rows)
-                .text();
+        return changes.sql(
+                "SELECT {hash} FROM ({rows}) AS w WHERE w.{deleted} = 1", hash("w."), rows);
     }
 
     private String hash(String prefix) {
@@ -160,10 +129,6 @@ public record Spellings(ChangeStatements changes) {
 
     private OldSpellings oldSpellings() throws SQLException {
         Target target = changes.target();
-        return new OldSpellings(
-                target.session(),
-                target.settings().connector(),
-                target.settings().staging(),
-                target.name());
+        return new OldSpellings(target.session(), target.settings().staging(), target.name());
     }
 }

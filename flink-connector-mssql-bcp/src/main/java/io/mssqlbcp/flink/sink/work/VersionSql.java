@@ -1,9 +1,8 @@
 package io.mssqlbcp.flink.sink.work;
 
-import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlTemplate;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.staging.Marks;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class VersionSql extends RuleSql {
     /** Whether a change counts whatever is stored, because of a delete without a version. */
     private static final SqlColumn FORCED =
-            new SqlColumn("flink_bcp_forced", SqlType.of(SqlType.Kind.BIT), true);
+            SqlColumn.of("flink_bcp_forced", SqlType.Kind.BIT, true);
 
     private final String column;
     private final String version;
@@ -35,8 +34,9 @@ final class VersionSql extends RuleSql {
         this.version = Sql.quote(column);
     }
 
-    private SqlTemplate sql(@CompileTimeConstant String template) {
-        return changes.sql(template).with("version", version).with("forced", FORCED.name());
+    @Override
+    public SqlVocabulary words() {
+        return changes.words().with("version", version).with("forced", FORCED.name());
     }
 
     private Marks marks() throws SQLException {
@@ -54,38 +54,35 @@ final class VersionSql extends RuleSql {
     Optional<String> context(boolean deletes) {
         return Optional.of(
                 deletes
-                        ? sql("""
-                        MAX(CASE WHEN {deleted} = 1 AND {version} IS NULL THEN {order} END) \
-                        OVER (PARTITION BY {key})\
-                        """)
-                                .text()
-                        : sql("""
-                        MIN(CASE WHEN {deleted} = 1 AND {version} IS NOT NULL THEN {order} END) \
-                        OVER (PARTITION BY {key} ORDER BY {version} DESC, {order} DESC {soFar})\
-                        """)
-                                .text());
+                        ? sql(
+                                """
+                                MAX(CASE WHEN {deleted} = 1 AND {version} IS NULL THEN {order} END) \
+                                OVER (PARTITION BY {key})\
+                                """)
+                        : sql(
+                                """
+                                MIN(CASE WHEN {deleted} = 1 AND {version} IS NOT NULL THEN {order} END) \
+                                OVER (PARTITION BY {key} ORDER BY {version} DESC, {order} DESC {soFar})\
+                                """));
     }
 
     @Override
     String competes(boolean deletes) {
         return deletes
                 ? "1 = 1"
-                : WorkSql.of("({deleted} = 1 OR {context} IS NULL OR {context} > {order})").text();
+                : sql("({deleted} = 1 OR {context} IS NULL OR {context} > {order})");
     }
 
     @Override
     String rank() {
-        return sql("{precedence}, {version} DESC, {order} DESC")
-                .with(
-                        "precedence",
-                        deletesSoftly()
-                                ? DELETED
-                                : WorkSql.of(
-                                                """
-                                                CASE WHEN {order} < {context} THEN 2 WHEN {order} = {context} THEN 1 ELSE 0 END\
-                                                """)
-                                        .text())
-                .text();
+        return sql(
+                "{precedence}, {version} DESC, {order} DESC",
+                deletesSoftly()
+                        ? DELETED
+                        : sql(
+                                """
+                                CASE WHEN {order} < {context} THEN 2 WHEN {order} = {context} THEN 1 ELSE 0 END\
+                                """));
     }
 
     @Override
@@ -101,31 +98,31 @@ final class VersionSql extends RuleSql {
 
     @Override
     Optional<String> isStale() {
-        return Optional.of(sql("w.{version} < t.{version} AND w.{forced} = 0").text());
+        return Optional.of(sql("w.{version} < t.{version} AND w.{forced} = 0"));
     }
 
     @Override
     Optional<String> notOutranked(TableName rows) {
         String columns = Sql.names("", changes.key()) + ", " + ORDER + ", " + DELETED;
         String lives =
-                sql("""
-                SELECT {columns}, {version}, MAX(CASE WHEN {deleted} = 1 \
-                AND {version} IS NULL THEN {order} END) \
-                OVER (PARTITION BY {key} ORDER BY {order} {soFar}) AS flink_bcp_life FROM {rows}\
-                """)
-                        .with("columns", columns)
-                        .with("rows", rows)
-                        .text();
+                sql(
+                        """
+                        SELECT {columns}, {version}, MAX(CASE WHEN {deleted} = 1 \
+                        AND {version} IS NULL THEN {order} END) \
+                        OVER (PARTITION BY {key} ORDER BY {order} {soFar}) AS flink_bcp_life FROM {rows}\
+                        """,
+                        columns,
+                        rows);
         return Optional.of(
-                sql("""
-                SELECT {columns} FROM (SELECT l.*, MIN(CASE WHEN {deleted} = 0 THEN {order} END) OVER (PARTITION BY {key}, flink_bcp_life
-                  ORDER BY {version} DESC, {order} DESC {soFar}) AS flink_bcp_first_higher FROM ({lives}) AS l) AS w
-                WHERE {deleted} = 1 OR (flink_bcp_first_higher >= {order} AND (flink_bcp_life IS NOT NULL
-                  OR NOT EXISTS (SELECT 1 FROM {stored} AS t WHERE {sameKey t w} AND t.{version} > w.{version})))\
-                """)
-                        .with("columns", columns)
-                        .with("lives", lives)
-                        .text());
+                sql(
+                        """
+                        SELECT {columns} FROM (SELECT l.*, MIN(CASE WHEN {deleted} = 0 THEN {order} END) OVER (PARTITION BY {key}, flink_bcp_life
+                          ORDER BY {version} DESC, {order} DESC {soFar}) AS flink_bcp_first_higher FROM ({lives}) AS l) AS w
+                        WHERE {deleted} = 1 OR (flink_bcp_first_higher >= {order} AND (flink_bcp_life IS NOT NULL
+                          OR NOT EXISTS (SELECT 1 FROM {stored} AS t WHERE {sameKey t w} AND t.{version} > w.{version})))\
+                        """,
+                        columns,
+                        lives));
     }
 
     @Override
@@ -133,17 +130,15 @@ final class VersionSql extends RuleSql {
         if (work.due(Step.INSERT) + work.count(RowState.NO_ROW) > 0 && marks().any()) {
             work.setState(
                     deletesSoftly() ? RowState.STALE : RowState.BELOW_MARK,
-                    sql("""
-                     JOIN {mark} WHERE {cameIn} AND w.{state} IN ({INSERT}, {NO_ROW}){unlessForced} \
-                    AND w.{version} < {markedVersion}\
-                    """)
-                            .with("mark", marks().joinedTo("w"))
-                            .with("cameIn", cameIn)
-                            .with(
-                                    "unlessForced",
-                                    deletesSoftly() ? "" : " AND w." + FORCED.name() + " = 0")
-                            .with("markedVersion", marks().value())
-                            .text());
+                    sql(
+                            """
+                             JOIN {mark} WHERE {cameIn} AND w.{state} IN ({INSERT}, {NO_ROW}){unlessForced} \
+                            AND w.{version} < {markedVersion}\
+                            """,
+                            marks().joinedTo("w"),
+                            cameIn,
+                            deletesSoftly() ? "" : " AND w." + FORCED.name() + " = 0",
+                            marks().value()));
         }
     }
 
@@ -160,32 +155,31 @@ final class VersionSql extends RuleSql {
                 .or(
                         () ->
                                 Optional.of(
-                                        WorkSql.of(
-                                                        """
-                                                        x.{state} IN ({WAITING_DELETE}) AND c.{deleted} = 0 AND c.{order} > x.{origin}\
-                                                        """)
-                                                .text()));
+                                        sql(
+                                                """
+                                                x.{state} IN ({WAITING_DELETE}) AND c.{deleted} = 0 AND c.{order} > x.{origin}\
+                                                """)));
     }
 
     @Override
     public String supersedes(Layout later) {
         return target.rule().sequenceIn(later) < 0
                 ? "1 = 1"
-                : sql("""
-                (c.{version} IS NULL OR w.{version} IS NULL OR c.{version} >= w.{version})\
-                """)
-                        .text();
+                : sql(
+                        """
+                        (c.{version} IS NULL OR w.{version} IS NULL OR c.{version} >= w.{version})\
+                        """);
     }
 
     @Override
     String wouldDelete(StagedRows input) {
-        return sql("""
-        CASE WHEN c.{version} < t.{version} THEN 1 ELSE 0 END = 0 AND NOT EXISTS (SELECT 1 \
-        FROM ({input}) AS e WHERE {sameKey e c} AND e.{order} < c.{order} \
-        AND e.{version} > c.{version})\
-        """)
-                .with("input", input.query())
-                .text();
+        return sql(
+                """
+                CASE WHEN c.{version} < t.{version} THEN 1 ELSE 0 END = 0 AND NOT EXISTS (SELECT 1 \
+                FROM ({input}) AS e WHERE {sameKey e c} AND e.{order} < c.{order} \
+                AND e.{version} > c.{version})\
+                """,
+                input.query());
     }
 
     /** The writes that came after a hard delete with a higher version, which are bad rows. */
@@ -200,27 +194,21 @@ final class VersionSql extends RuleSql {
         }
         String belowMark = RowState.isIn("x", RowState.BELOW_MARK);
         String afterDelete =
-                WorkSql.of(
-                                """
-                                x.{state} IN ({DELETED}, {NO_ROW}) AND x.{origin} <> {noOrigin} \
-                                AND x.{origin} < c.{order}\
-                                """)
-                        .text();
+                sql(
+                        """
+                        x.{state} IN ({DELETED}, {NO_ROW}) AND x.{origin} <> {noOrigin} \
+                        AND x.{origin} < c.{order}\
+                        """);
         WorkTable late = new WorkTable(changes);
         late.gatherAgainstRule(
                 input.rows(),
-                WorkSql.of("c.{deleted} = 0 AND {isLate} AND NOT {isApplied}")
-                        .with(
-                                "isLate",
-                                work.has("c", "(%s OR %s)".formatted(belowMark, afterDelete)))
-                        .with(
-                                "isApplied",
-                                work.has(
-                                        "c",
-                                        WorkSql.of("x.{origin} = c.{order} AND NOT {belowMark}")
-                                                .with("belowMark", belowMark)
-                                                .text()))
-                        .text());
+                sql(
+                        "c.{deleted} = 0 AND {isLate} AND NOT {isApplied}",
+                        work.has(
+                                "c", sql("({belowMark} OR {afterDelete})", belowMark, afterDelete)),
+                        work.has(
+                                "c",
+                                sql("x.{origin} = c.{order} AND NOT {belowMark}", belowMark))));
         // Those that are deletes have changed nothing.
         target.tally()
                 .addUnchanged(
@@ -231,18 +219,19 @@ final class VersionSql extends RuleSql {
     /** A delete that follows a waiting write would raise the version above that write's. */
     @Override
     String isLastingDelete(WorkTable writes) {
-        return super.isLastingDelete(writes)
-                + " AND NOT "
-                + writes.has(
+        return sql(
+                "{isLastingDelete} AND NOT {followsWaitingWrite}",
+                super.isLastingDelete(writes),
+                writes.has(
                         "c",
                         RowState.isIn("x", RowState.WAITING)
                                 + " AND "
-                                + waitsBehind().orElseThrow());
+                                + waitsBehind().orElseThrow()));
     }
 
     @Override
     String undoesDelete() {
-        return sql("(c.{version} IS NULL OR x.{version} >= c.{version})").text();
+        return sql("(c.{version} IS NULL OR x.{version} >= c.{version})");
     }
 
     @Override
@@ -258,10 +247,10 @@ final class VersionSql extends RuleSql {
         if (!deletesSoftly() && (deletes > 0 || work.hasOutrankedChanges())) {
             marks().remove(
                             from
-                                    + sql("{isDeleted} OR (w.{forced} = 1 AND w.{state} IN ({DONE},"
-                                                    + " {UNCHANGED}))")
-                                            .with("isDeleted", deleted)
-                                            .text());
+                                    + sql(
+                                            "{isDeleted} OR (w.{forced} = 1 AND w.{state} IN"
+                                                    + " ({DONE}, {UNCHANGED}))",
+                                            deleted));
         } else if (deletes > 0) {
             marks().remove(from + marked);
         }

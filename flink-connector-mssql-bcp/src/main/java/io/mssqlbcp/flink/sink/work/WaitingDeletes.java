@@ -1,11 +1,8 @@
 package io.mssqlbcp.flink.sink.work;
 
-import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.staging.Heap;
-import io.mssqlbcp.flink.staging.StagedRows;
+import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -36,15 +33,14 @@ public record WaitingDeletes(ChangeStatements later, List<WorkTable> others) {
                 || !target.rule().writesAnyKey()) {
             return batches;
         }
-        StagedRows writes = target.scratch().stage(batches);
-        Layout layout = batches.get(0).layout();
-        TableName deletes = target.scratch().create(layout.stagedColumns());
-        long count = 0;
+        // One table takes both, so carried rows are sent only once.
+        Batch.Staged rows = target.scratch().filter(batches, "1 = 1");
+        long count = rows.rowCount();
         for (WorkTable other : deleting) {
             String columns =
                     Sql.quoteAll(
                             Stream.concat(
-                                            ChangeStatements.names(later.key()).stream(),
+                                            SqlColumn.names(later.key()).stream(),
                                             Stream.ofNullable(target.rule().sequence())
                                                     .filter(
                                                             version ->
@@ -55,23 +51,16 @@ public record WaitingDeletes(ChangeStatements later, List<WorkTable> others) {
                                     .distinct()
                                     .toList());
             count +=
-                    target.session()
-                            .change(
-                                    later.sql(
-                                                    """
-                                                    INSERT INTO {deletes} ({columns}, {order}, {deleted}) SELECT {columns}, {origin}, 1 \
-                                                    FROM {other} AS w WHERE w.{state} IN ({WAITING_DELETE}) AND EXISTS (SELECT 1 \
-                                                    FROM ({writes}) AS c WHERE {sameKey c w} AND c.{deleted} = 0 AND c.{order} > {noOrigin})\
-                                                    """)
-                                            .with("deletes", deletes)
-                                            .with("columns", columns)
-                                            .with("other", other.name())
-                                            .with("writes", writes.query())
-                                            .text());
+                    later.change(
+                            """
+                            INSERT INTO {rows} ({columns}, {order}, {deleted}) SELECT {columns}, {origin}, 1 \
+                            FROM {other} AS w WHERE w.{state} IN ({WAITING_DELETE}) AND EXISTS (SELECT 1 \
+                            FROM {rows} AS c WHERE {sameKey c w} AND c.{deleted} = 0 AND c.{order} > {noOrigin})\
+                            """,
+                            rows.heap(),
+                            columns,
+                            other.name());
         }
-        Batch copies =
-                new Batch.Staged(
-                        target.name(), Batch.Destination.TARGET, layout, count, new Heap(deletes));
-        return Stream.concat(batches.stream(), Stream.of(copies)).toList();
+        return List.of(new Batch.Staged(target.name(), rows.layout(), count, rows.heap()));
     }
 }

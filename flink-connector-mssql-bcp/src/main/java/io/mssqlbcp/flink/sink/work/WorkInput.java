@@ -11,7 +11,6 @@ import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * The changes that a work table was filled from. The work table has only the best of each key. If
@@ -54,31 +53,16 @@ record WorkInput(
     }
 
     private String isCandidate() {
-        return Sql.of("{among} AND {hasBlocked} AND NOT {hasInForce} AND {isUntried}{isNoFollower}")
-                .with("among", among)
-                .with(
-                        "hasBlocked",
-                        work.has(
-                                "c",
-                                RowState.isIn(
-                                        "x",
-                                        RowState.REFUSED,
-                                        RowState.WAITING,
-                                        RowState.WAITING_DELETE)))
-                .with(
-                        "hasInForce",
-                        work.has(
-                                "c",
-                                "NOT "
-                                        + RowState.isIn(
-                                                "x",
-                                                RowState.REFUSED,
-                                                RowState.REJECTED,
-                                                RowState.WAITING,
-                                                RowState.WAITING_DELETE)))
-                .with("isUntried", isUntried())
-                .with("isNoFollower", isFollower().map(" AND NOT "::concat).orElse(""))
-                .text();
+        String blocked = work.sql("x.{state} IN ({REFUSED}, {WAITING}, {WAITING_DELETE})");
+        String inForce =
+                work.sql("NOT x.{state} IN ({REFUSED}, {REJECTED}, {WAITING}, {WAITING_DELETE})");
+        return String.join(
+                        " AND ",
+                        among,
+                        work.has("c", blocked),
+                        "NOT " + work.has("c", inForce),
+                        isUntried())
+                + isFollower().map(" AND NOT "::concat).orElse("");
     }
 
     private String isUntried() {
@@ -97,16 +81,15 @@ record WorkInput(
         return isFollower()
                 .map(
                         follows ->
-                                WorkSql.of(
-                                                """
-                                                SELECT {values}, {order}, {deleted} FROM ({rows}) AS c WHERE c.{order} <> {noOrigin} \
-                                                AND {follows} AND {isUntried}\
-                                                """)
-                                        .with("values", Sql.names("c.", rows.layout().values()))
-                                        .with("rows", rows.query())
-                                        .with("follows", follows)
-                                        .with("isUntried", isUntried())
-                                        .text());
+                                work.sql(
+                                        """
+                                        SELECT {values}, {order}, {deleted} FROM ({rows}) AS c WHERE c.{order} <> {noOrigin} \
+                                        AND {follows} AND {isUntried}\
+                                        """,
+                                        Sql.names("c.", rows.layout().values()),
+                                        rows.query(),
+                                        follows,
+                                        isUntried()));
     }
 
     /**
@@ -115,14 +98,13 @@ record WorkInput(
      */
     String hasOtherWrite(String alias, List<SqlColumn> columns) {
         return WorkSql.of(
-                        """
-                        EXISTS (SELECT 1 FROM ({rows}) AS c WHERE {sameKey} AND c.{deleted} = 0 AND CASE \
-                        WHEN {sameValues} THEN 1 ELSE 0 END = 0)\
-                        """)
-                .with("rows", rows.query())
-                .with("sameKey", work.changes().sameKey("c", alias))
-                .with("sameValues", ExactMatch.of("c", alias, columns))
-                .text();
+                """
+                EXISTS (SELECT 1 FROM ({rows}) AS c WHERE {sameKey} AND c.{deleted} = 0 AND CASE \
+                WHEN {sameValues} THEN 1 ELSE 0 END = 0)\
+                """,
+                rows.query(),
+                work.changes().sameKey("c", alias),
+                ExactMatch.of("c", alias, columns));
     }
 
     /**
@@ -130,36 +112,23 @@ record WorkInput(
      */
     Optional<TableName> createdAgain() throws SQLException {
         ChangeStatements changes = work.changes();
-        String key = Sql.names("c.", changes.key());
-        String writtenLater =
-                work.has(
-                        "c",
-                        WorkSql.of("{isWrite} AND x.{origin} > c.{order} AND {sameSpelling}")
-                                .with("isWrite", WorkTable.isWrite("x"))
-                                .with("sameSpelling", ExactMatch.of("x", "c", changes.textKey()))
-                                .text());
-        TableName keys =
-                changes.target()
-                        .scratch()
-                        .create(
-                                Stream.concat(changes.key().stream(), Stream.of(Layout.ORDER))
-                                        .toList());
-        long found =
-                changes.target()
-                        .session()
-                        .change(
-                                work.sql(
-                                                """
-                                                INSERT INTO {keys} SELECT {changeKey}, MAX(c.{order}) FROM ({rows}) AS c \
-                                                JOIN {stored} AS t ON {sameKey c t} WHERE c.{deleted} = 1 AND c.{order} <> {noOrigin} \
-                                                AND {wouldDelete} AND {writtenLater} GROUP BY {changeKey}\
-                                                """)
-                                        .with("keys", keys)
-                                        .with("changeKey", key)
-                                        .with("rows", rows.query())
-                                        .with("wouldDelete", work.rule().wouldDelete(rows))
-                                        .with("writtenLater", writtenLater)
-                                        .text());
-        return found > 0 ? Optional.of(keys) : Optional.empty();
+        String isLaterWrite =
+                work.sql(
+                        "{isWrite} AND x.{origin} > c.{order} AND {sameText}",
+                        WorkTable.isWrite("x"),
+                        ExactMatch.of("x", "c", changes.textKey()));
+        String query =
+                work.sql(
+                        """
+                        SELECT {key c}, MAX(c.{order}) FROM ({rows}) AS c JOIN {stored} AS t ON {sameKey c t} \
+                        WHERE c.{deleted} = 1 AND c.{order} <> {noOrigin} AND {wouldDelete} AND {writtenLater} \
+                        GROUP BY {key c}\
+                        """,
+                        rows.query(),
+                        work.rule().wouldDelete(rows),
+                        work.has("c", isLaterWrite));
+        ScratchTables.Filled keys =
+                work.target().scratch().fill(changes.keyWith(Layout.ORDER), query);
+        return keys.rows() > 0 ? Optional.of(keys.table()) : Optional.empty();
     }
 }

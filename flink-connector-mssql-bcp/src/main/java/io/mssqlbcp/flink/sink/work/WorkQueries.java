@@ -38,23 +38,22 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                         .range()
                         .map(
                                 range ->
-                                        WorkSql.of(
-                                                        "CASE WHEN {range} THEN {insert} ELSE"
-                                                                + " {AGAINST_RULE} END")
-                                                .with("range", range)
-                                                .with("insert", insert)
-                                                .text())
+                                        rule.sql(
+                                                "CASE WHEN {range} THEN {insert} ELSE"
+                                                        + " {AGAINST_RULE} END",
+                                                range,
+                                                insert))
                         .orElse(String.valueOf(insert)));
     }
 
     /** The rows {@code c} that meet a condition, without the rule's own columns. */
     String unranked(StagedRows rows, String condition, String state) {
-        return Sql.of("SELECT {values}, {numbered} FROM ({rows}) AS c WHERE {condition}")
-                .with("values", Sql.names("c.", rows.layout().values()))
-                .with("numbered", numbered(rows.layout(), "c.", state))
-                .with("rows", rows.query())
-                .with("condition", condition)
-                .text();
+        return rule.sql(
+                "SELECT {values}, {numbered} FROM ({rows}) AS c WHERE {condition}",
+                Sql.names("c.", rows.layout().values()),
+                numbered(rows.layout(), "c.", state),
+                rows.query(),
+                condition);
     }
 
     /**
@@ -65,27 +64,22 @@ record WorkQueries(RuleSql rule, long lastNumber) {
         Layout layout = input.rows().layout();
         // A delete with no origin is one that the key's spellings have spared.
         String given =
-                Sql.of("({rows}) AS c WHERE {isNotSpared}{among}")
-                        .with("rows", input.rows().query())
-                        .with(
-                                "isNotSpared",
-                                layout.isUpsert()
-                                        ? ORDER + " <> " + WorkTable.NO_ORIGIN + " AND "
-                                        : "")
-                        .with("among", among)
-                        .text();
+                rule.sql(
+                        "({rows}) AS c WHERE {isNotSpared}{among}",
+                        input.rows().query(),
+                        layout.isUpsert() ? ORDER + " <> " + WorkTable.NO_ORIGIN + " AND " : "",
+                        among);
         return rule.context(input.takesDeletes())
                 .map(
                         context ->
-                                WorkSql.of(
-                                                """
-                                                (SELECT {columns}, {contextValue} AS {context} FROM {given}) AS c WHERE {competes}\
-                                                """)
-                                        .with("columns", Sql.names("", layout.columns()))
-                                        .with("contextValue", context)
-                                        .with("given", given)
-                                        .with("competes", rule.competes(input.takesDeletes()))
-                                        .text())
+                                rule.sql(
+                                        """
+                                        (SELECT {columns}, {contextValue} AS {context} FROM {given}) AS c WHERE {competes}\
+                                        """,
+                                        Sql.names("", layout.columns()),
+                                        context,
+                                        given,
+                                        rule.competes(input.takesDeletes())))
                 .orElse(given);
     }
 
@@ -96,15 +90,13 @@ record WorkQueries(RuleSql rule, long lastNumber) {
 
     private String selected(WorkInput input, String state) {
         Layout layout = input.rows().layout();
-        return Sql.of("SELECT {values}{ruleColumns}, {numbered}")
-                .with("values", Sql.names("w.", layout.values()))
-                .with(
-                        "ruleColumns",
-                        rule.workColumns(input.takesDeletes()).keySet().stream()
-                                .map(column -> ", w." + column.name())
-                                .collect(joining()))
-                .with("numbered", numbered(layout, "w.", state))
-                .text();
+        return rule.sql(
+                "SELECT {values}{ruleColumns}, {numbered}",
+                Sql.names("w.", layout.values()),
+                rule.workColumns(input.takesDeletes()).keySet().stream()
+                        .map(column -> ", w." + column.name())
+                        .collect(joining()),
+                numbered(layout, "w.", state));
     }
 
     /** Adds the rule's own columns to a query of ranked changes. */
@@ -114,7 +106,9 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                         .filter(column -> !column.getKey().equals(Layout.DELETED))
                         .map(column -> ", " + column.getValue() + " AS " + column.getKey().name())
                         .collect(joining());
-        return added.isEmpty() ? ranked : "SELECT w.*%s FROM (%s) AS w".formatted(added, ranked);
+        return added.isEmpty()
+                ? ranked
+                : rule.sql("SELECT w.*{added} FROM ({ranked}) AS w", added, ranked);
     }
 
     /**
@@ -132,8 +126,11 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                 new ArrayList<>(
                         List.of(
                                 rankedColumns(input),
-                                "ROW_NUMBER() OVER (%s ORDER BY %s) AS flink_bcp_rank"
-                                        .formatted(rule.byKey(), rank)));
+                                rule.sql(
+                                        "ROW_NUMBER() OVER ({byKey} ORDER BY {rank}) AS"
+                                                + " flink_bcp_rank",
+                                        rule.byKey(),
+                                        rank)));
         List<String> cases = new ArrayList<>();
         rule.target
                 .settings()
@@ -141,12 +138,11 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                 .ifPresent(
                         range -> {
                             ranked.add(
-                                    "CASE WHEN %s%s THEN 1 ELSE 0 END AS flink_bcp_inside"
-                                            .formatted(
-                                                    range,
-                                                    layout.isUpsert()
-                                                            ? " OR " + DELETED + " = 1"
-                                                            : ""));
+                                    rule.sql(
+                                            "CASE WHEN {range}{orIsDelete} THEN 1 ELSE 0 END AS"
+                                                    + " flink_bcp_inside",
+                                            range,
+                                            layout.isUpsert() ? " OR " + DELETED + " = 1" : ""));
                             cases.add("w.flink_bcp_inside = 0 THEN " + RowState.AGAINST_RULE);
                         });
         if (!layout.isUpsert()) {
@@ -154,23 +150,27 @@ record WorkQueries(RuleSql rule, long lastNumber) {
         }
         if (!changes().hasUniqueKey()) {
             cases.add(
-                    "COUNT(*) OVER (PARTITION BY %s, w.flink_bcp_rank) > 1 THEN %s"
-                            .formatted(Sql.names("w.", changes().key()), RowState.AMBIGUOUS));
+                    rule.sql(
+                            "COUNT(*) OVER (PARTITION BY {key w}, w.flink_bcp_rank) > 1 THEN"
+                                    + " {AMBIGUOUS}"));
         }
         if (tellSpellings) {
             ranked.add(
-                    "COUNT(*) OVER (%s) - COUNT(*) OVER (PARTITION BY %s) AS flink_bcp_others"
-                            .formatted(rule.byKey(), changes().exactKey()));
+                    rule.sql(
+                            "COUNT(*) OVER ({byKey}) - COUNT(*) OVER (PARTITION BY {exactKey}) AS"
+                                    + " flink_bcp_others",
+                            rule.byKey()));
             cases.add(
-                    "w.flink_bcp_others > 0 OR (t.flink_bcp_found = 1 AND %s) THEN %s"
-                            .formatted(changes().differs(changes().textKey()), RowState.RESPELLED));
+                    rule.sql(
+                            "w.flink_bcp_others > 0 OR (t.flink_bcp_found = 1 AND {differs}) THEN"
+                                    + " {RESPELLED}",
+                            changes().differs(changes().textKey())));
         }
         if (layout.isUpsert()) {
             cases.add(
-                    "w.%s = 1 THEN %s"
-                            .formatted(
-                                    DELETED,
-                                    input.takesDeletes() ? rule.deleteState() : RowState.LEFT_OUT));
+                    rule.sql(
+                            "w.{deleted} = 1 THEN {deleteState}",
+                            input.takesDeletes() ? rule.deleteState() : RowState.LEFT_OUT));
         }
         cases.add(MISSING + " THEN " + rule.newKeyState());
         // With no index to refuse a key that another session adds meanwhile, only a lock helps.
@@ -181,23 +181,18 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                         {selected}
                         FROM ({withWorkColumns}) AS w
                         LEFT JOIN ({storedRows}) AS t ON {sameKey t w}{onlyBest}\
-                        """)
-                .with("selected", selected(input, RuleSql.choice(cases, rule.storedKeyState())))
-                .with(
-                        "withWorkColumns",
+                        """,
+                        selected(input, RuleSql.choice(cases, rule.storedKeyState())),
                         withWorkColumns(
                                 input,
-                                "SELECT %s FROM %s"
-                                        .formatted(
-                                                String.join(", ", ranked),
-                                                competing(input, among))))
-                .with("storedRows", changes().storedRows(locks ? " WITH (UPDLOCK, HOLDLOCK)" : ""))
-                .with(
-                        "onlyBest",
+                                rule.sql(
+                                        "SELECT {ranked} FROM {competing}",
+                                        String.join(", ", ranked),
+                                        competing(input, among))),
+                        changes().storedRows(locks ? " WITH (UPDLOCK, HOLDLOCK)" : ""),
                         layout.isUpsert() && !rule.keepsEveryChange()
                                 ? " WHERE w.flink_bcp_rank = 1"
-                                : "")
-                .text();
+                                : "");
     }
 
     /**
@@ -211,10 +206,9 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                                 """
                                 SELECT {key}, {order} FROM (SELECT c.*, {order} AS {origin} FROM ({rows}) AS c \
                                 WHERE {deleted} = 0) AS w WHERE {condition}\
-                                """)
-                        .with("rows", input.rows().query())
-                        .with("condition", condition)
-                        .text();
+                                """,
+                                input.rows().query(),
+                                condition);
         String judged =
                 changes()
                         .sql(
@@ -222,26 +216,24 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                                 SELECT c.*, CASE WHEN m.{order} IS NULL THEN 0 ELSE 1 END AS flink_bcp_meets \
                                 FROM (SELECT {rankedColumns} FROM {competing}) AS c \
                                 LEFT JOIN ({meeting}) AS m ON {sameKey m c} AND m.{order} = c.{order}\
-                                """)
-                        .with("rankedColumns", rankedColumns(input))
-                        .with("competing", competing(input, among))
-                        .with("meeting", meeting)
-                        .text();
-        return "%s FROM (%s) AS w WHERE w.flink_bcp_leads = 1"
-                .formatted(
-                        selected(input, state.toString()),
-                        withWorkColumns(
-                                input,
-                                changes()
-                                        .sql(
-                                                """
-                                                SELECT j.*, MIN(flink_bcp_meets) \
-                                                OVER (PARTITION BY {key} ORDER BY {rank} {soFar}) AS flink_bcp_leads \
-                                                FROM ({judged}) AS j\
-                                                """)
-                                        .with("rank", rule.rank())
-                                        .with("judged", judged)
-                                        .text()));
+                                """,
+                                rankedColumns(input),
+                                competing(input, among),
+                                meeting);
+        return rule.sql(
+                "{selected} FROM ({withWorkColumns}) AS w WHERE w.flink_bcp_leads = 1",
+                selected(input, state.toString()),
+                withWorkColumns(
+                        input,
+                        changes()
+                                .sql(
+                                        """
+                                        SELECT j.*, MIN(flink_bcp_meets) \
+                                        OVER (PARTITION BY {key} ORDER BY {rank} {soFar}) AS flink_bcp_leads \
+                                        FROM ({judged}) AS j\
+                                        """,
+                                        rule.rank(),
+                                        judged)));
     }
 
     private String numbered(Layout layout, String prefix, String state) {
@@ -250,14 +242,13 @@ record WorkQueries(RuleSql rule, long lastNumber) {
                 rule.keepsEveryChange() && prefix.equals("w.")
                         ? Sql.names(prefix, changes().key()) + ", w.flink_bcp_rank"
                         : layout.ordered() && !layout.isUpsert() ? origin : "(SELECT NULL)";
-        return Sql.of(
-                        """
-                        {originValue}, {lastNumber} + ROW_NUMBER() OVER (ORDER BY {sorting}), {stateValue}\
-                        """)
-                .with("originValue", origin)
-                .with("lastNumber", lastNumber)
-                .with("sorting", order)
-                .with("stateValue", state)
-                .text();
+        return rule.sql(
+                """
+                {originValue}, {lastNumber} + ROW_NUMBER() OVER (ORDER BY {sorting}), {stateValue}\
+                """,
+                origin,
+                lastNumber,
+                order,
+                state);
     }
 }

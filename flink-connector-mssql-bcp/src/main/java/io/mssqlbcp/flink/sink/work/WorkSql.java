@@ -3,8 +3,7 @@ package io.mssqlbcp.flink.sink.work;
 import static java.util.stream.Collectors.joining;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
-import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlTemplate;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -30,6 +29,8 @@ public final class WorkSql {
                             // on disk.
                             "soFar", "ROWS UNBOUNDED PRECEDING"));
 
+    static final SqlVocabulary WORDS = new SqlVocabulary(NAMES::get);
+
     static {
         Stream.of(RowState.values()).forEach(state -> NAMES.put(state.name(), state));
         Step.ALL.forEach(step -> NAMES.put(step.name(), step.state()));
@@ -42,7 +43,7 @@ public final class WorkSql {
 
     private WorkSql() {}
 
-    public static SqlTemplate of(@CompileTimeConstant String template) {
-        return Sql.of(template).knowing(NAMES::get);
+    public static String of(@CompileTimeConstant String template, Object... values) {
+        return WORDS.fill(template, values);
     }
 }

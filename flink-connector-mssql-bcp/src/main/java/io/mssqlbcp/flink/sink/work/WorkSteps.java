@@ -1,7 +1,8 @@
 package io.mssqlbcp.flink.sink.work;
 
-import io.mssqlbcp.flink.connection.ServerErrors;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import java.sql.SQLException;
 import java.util.List;
@@ -59,8 +60,8 @@ public record WorkSteps(WorkTable work) {
         if (changed < 0 || changed == work.due(step) || step == Step.DELETE) {
             return;
         } else if (step != Step.INSERT) {
-            throw ServerErrors.passing(
-                    "Another session added, changed or removed some of the load's keys.", null);
+            throw new TransientException(
+                    "Another session added, changed or removed some of the load's keys.");
         } else if (changes().layout().isUpsert()
                 && changes().target().table().ignoresDuplicates()
                 && changes().target().rule().writesAnyKey()
@@ -83,15 +84,12 @@ public record WorkSteps(WorkTable work) {
     public boolean isInTarget(long row) throws SQLException {
         return changes().layout().isUpsert()
                 && !changes().target().rule().keepsHistory()
-                && session()
-                                .number(
-                                        work.sql(
-                                                        """
-                                                        SELECT COUNT(*) FROM {stored} AS t JOIN {work} AS w ON {sameKey t w} \
-                                                        WHERE w.{row} = {number}\
-                                                        """)
-                                                .with("number", row)
-                                                .text())
+                && work.number(
+                                """
+                                SELECT COUNT(*) FROM {stored} AS t JOIN {work} AS w ON {sameKey t w} \
+                                WHERE w.{row} = {number}\
+                                """,
+                                row)
                         > 0;
     }
 
@@ -111,9 +109,8 @@ public record WorkSteps(WorkTable work) {
                                         .count()
                                 == changes().layout().values().size();
         if (!wholeRows
-                || (target.settings().badRows().skipped()
-                        && target.fallbacks().contains(Fallback.SCHEDULE_ROWS))) {
-            throw new SQLException(
+                || (target.settings().skipsBadRows() && !target.allows(Shortcut.WHOLE_STEPS))) {
+            throw new PermanentException(
                     "A key's spelling changes, and a memory-optimized table takes that only as a"
                         + " new row. That needs a load of all of its columns, with no bad row in"
                         + " it. Or delete the old row with T-SQL.");
@@ -122,9 +119,7 @@ public record WorkSteps(WorkTable work) {
                 .update(
                         "DELETE t"
                                 + changes()
-                                        .joined(
-                                                work.name(),
-                                                WorkTable.isDue("w", List.of(Step.REKEY))));
+                                        .joined(work.name(), work.sql("w.{state} IN ({REKEY})")));
         work.move(Step.REKEY.state(), Step.INSERT.state(), "");
     }
 }

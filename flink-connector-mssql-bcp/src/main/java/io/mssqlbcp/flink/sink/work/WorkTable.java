@@ -2,10 +2,12 @@ package io.mssqlbcp.flink.sink.work;
 
 import static java.util.stream.Collectors.joining;
 
-import com.google.errorprone.annotations.CompileTimeConstant;
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlTemplate;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.staging.StagedRows;
@@ -27,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * One table's rows of a load, in a temp table. Each has a number, and a state: the {@link Step}
  * that it is due for, the same but held back, or a {@link RowState}.
  */
-public final class WorkTable {
+public final class WorkTable implements Statements {
     private static final Logger LOG = LoggerFactory.getLogger(WorkTable.class);
 
     public static final String NUMBER = "flink_bcp_row";
@@ -44,9 +46,9 @@ public final class WorkTable {
 
     private static final List<SqlColumn> OWN_COLUMNS =
             List.of(
-                    new SqlColumn(ORIGIN, SqlType.of(SqlType.Kind.BIGINT), false),
-                    new SqlColumn(NUMBER, SqlType.of(SqlType.Kind.BIGINT), false),
-                    new SqlColumn(STATE, SqlType.of(SqlType.Kind.SMALLINT), false));
+                    SqlColumn.of(ORIGIN, SqlType.Kind.BIGINT, false),
+                    SqlColumn.of(NUMBER, SqlType.Kind.BIGINT, false),
+                    SqlColumn.of(STATE, SqlType.Kind.SMALLINT, false));
 
     /** Added to the state of a row that is held back. */
     static final int HELD = 10;
@@ -98,15 +100,23 @@ public final class WorkTable {
         return changes;
     }
 
+    public Target target() {
+        return changes.target();
+    }
+
     public TableName name() {
         return table;
     }
 
-    /**
-     * A {@linkplain ChangeStatements#sql template} that also knows this table, as {@code {work}}.
-     */
-    public SqlTemplate sql(@CompileTimeConstant String template) {
-        return changes.sql(template).with("work", table);
+    @Override
+    public Session session() {
+        return session;
+    }
+
+    /** Those of its {@link ChangeStatements}, and this table as {@code {work}}. */
+    @Override
+    public SqlVocabulary words() {
+        return changes.words().with("work", table);
     }
 
     public WorkSteps steps() {
@@ -143,12 +153,7 @@ public final class WorkTable {
     private void addUnranked(String query) throws SQLException {
         recount(
                 StagedRows.insertInto(
-                                table,
-                                Stream.concat(
-                                                changes.layout().values().stream(),
-                                                OWN_COLUMNS.stream())
-                                        .toList(),
-                                true)
+                                table, Lists.concat(changes.layout().values(), OWN_COLUMNS), true)
                         + query);
     }
 
@@ -178,7 +183,7 @@ public final class WorkTable {
                         && !rule.keepsEveryChange()
                         && from.count() > lastNumber;
         if (count(RowState.AMBIGUOUS) > 0) {
-            throw new SQLException(
+            throw new PermanentException(
                     "Several of its rows have the same %s as the change %s, so that is no key. Remove the duplicates and create a unique index, or name another key."
                             .formatted(
                                     Sql.names("", changes.key()),
@@ -261,11 +266,10 @@ public final class WorkTable {
      */
     boolean setState(Object state, String selection) throws SQLException {
         boolean any =
-                session.change(
-                                sql("UPDATE w SET {state} = {newState} FROM {work} AS w{selection}")
-                                        .with("newState", state)
-                                        .with("selection", selection)
-                                        .text())
+                change(
+                                "UPDATE w SET {state} = {newState} FROM {work} AS w{selection}",
+                                state,
+                                selection)
                         > 0;
         if (any) {
             recount("");
@@ -278,7 +282,7 @@ public final class WorkTable {
         counts.clear();
         session.run(
                 (after.isEmpty() ? "" : after + ";\n")
-                        + sql("SELECT {state}, COUNT_BIG(*) FROM {work} GROUP BY {state}").text(),
+                        + sql("SELECT {state}, COUNT_BIG(*) FROM {work} GROUP BY {state}"),
                 new Object[0],
                 rows -> {
                     while (rows.next()) {
@@ -286,8 +290,10 @@ public final class WorkTable {
                     }
                 });
         if (count(MASKED) > 0) {
-            throw new Fallback.Needed(
-                    Fallback.MASKED_VIEW, Masks.hiding(changes.target().name().toString()));
+            throw changes.target()
+                    .giveUp(
+                            Shortcut.COMPARING_IN_VIEW,
+                            Masks.hiding(changes.target().name().toString()));
         }
         lastNumber = counts.values().stream().mapToLong(Long::longValue).sum();
     }
@@ -343,17 +349,19 @@ public final class WorkTable {
      * already.
      */
     public static String isWrite(String alias) {
-        return "(%s OR %s)"
-                .formatted(isDue(alias, Step.WRITES), RowState.isIn(alias, RowState.UNCHANGED));
+        return WorkSql.of(
+                "({isDue} OR {isUnchanged})",
+                isDue(alias, Step.WRITES),
+                RowState.isIn(alias, RowState.UNCHANGED));
     }
 
     /** Whether a row {@code w} that is due for that step meets a condition. */
     public boolean hasDue(Step step, String condition) throws SQLException {
         return !session.query(
-                        sql("SELECT TOP (1) 1 FROM {work} AS w WHERE {isDue} AND {condition}")
-                                .with("isDue", isDue("w", List.of(step)))
-                                .with("condition", condition)
-                                .text(),
+                        sql(
+                                "SELECT TOP (1) 1 FROM {work} AS w WHERE {isDue} AND {condition}",
+                                isDue("w", List.of(step)),
+                                condition),
                         row -> true)
                 .isEmpty();
     }
@@ -365,17 +373,15 @@ public final class WorkTable {
 
     /** The same, or it needs none. */
     public String hasOrKeeps(String alias, Collection<Step> steps) {
-        return has(
-                alias,
-                "(%s OR %s)".formatted(isDue("x", steps), RowState.isIn("x", RowState.UNCHANGED)));
+        return has(alias, sql("({isDue} OR x.{state} IN ({UNCHANGED}))", isDue("x", steps)));
     }
 
     /** The condition that a row {@code x} with the key of {@code alias} meets a condition. */
     public String has(String alias, String condition) {
-        return sql("EXISTS (SELECT 1 FROM {work} AS x WHERE {condition} AND {sameKey})")
-                .with("condition", condition)
-                .with("sameKey", changes.sameKey(alias, "x"))
-                .text();
+        return sql(
+                "EXISTS (SELECT 1 FROM {work} AS x WHERE {condition} AND {hasKey})",
+                condition,
+                changes.sameKey(alias, "x"));
     }
 
     /** The condition that row {@code alias} has had its say, once a scheduler has seen to it. */
@@ -401,14 +407,14 @@ public final class WorkTable {
     /** The first and last number within these of a row that is due; empty if none is. */
     public List<Long> dueRange(Step step, long first, long last) throws SQLException {
         return session.query(
-                        sql("""
-                        SELECT MIN({row}), MAX({row}) FROM {work} WHERE {state} = {dueState} \
-                        AND {row} BETWEEN {first} AND {last}\
-                        """)
-                                .with("dueState", step.state())
-                                .with("first", first)
-                                .with("last", last)
-                                .text(),
+                        sql(
+                                """
+                                SELECT MIN({row}), MAX({row}) FROM {work} WHERE {state} = {dueState} \
+                                AND {row} BETWEEN {first} AND {last}\
+                                """,
+                                step.state(),
+                                first,
+                                last),
                         row ->
                                 row.getObject(1) == null
                                         ? List.<Long>of()
@@ -481,12 +487,11 @@ public final class WorkTable {
 
     long move(int from, int to, String condition) throws SQLException {
         long moved =
-                session.change(
-                        sql("UPDATE {work} SET {state} = {to} WHERE {state} = {from}{condition}")
-                                .with("to", to)
-                                .with("from", from)
-                                .with("condition", condition)
-                                .text());
+                change(
+                        "UPDATE {work} SET {state} = {to} WHERE {state} = {from}{condition}",
+                        to,
+                        from,
+                        condition);
         counts.merge(to, moved, Long::sum);
         counts.merge(from, -moved, Long::sum);
         counts.values().removeIf(count -> count == 0);
@@ -500,20 +505,15 @@ public final class WorkTable {
     public boolean addDeletes(String alias, String from) throws SQLException {
         long before = lastNumber;
         recount(
-                StagedRows.insertInto(
-                                table,
-                                Stream.concat(changes.key().stream(), OWN_COLUMNS.stream())
-                                        .toList(),
-                                false)
-                        + WorkSql.of(
-                                        """
-                                        SELECT {keyColumns}, {noOrigin}, {lastNumber} + ROW_NUMBER() \
-                                        OVER (ORDER BY (SELECT NULL)), {DELETE}{from}\
-                                        """)
-                                .with("keyColumns", Sql.names(alias + ".", changes.key()))
-                                .with("lastNumber", lastNumber)
-                                .with("from", from)
-                                .text());
+                StagedRows.insertInto(table, Lists.concat(changes.key(), OWN_COLUMNS), false)
+                        + sql(
+                                """
+                                SELECT {keyColumns}, {noOrigin}, {lastNumber} + ROW_NUMBER() \
+                                OVER (ORDER BY (SELECT NULL)), {DELETE}{from}\
+                                """,
+                                Sql.names(alias + ".", changes.key()),
+                                lastNumber,
+                                from));
         return lastNumber > before;
     }
 
@@ -523,21 +523,14 @@ public final class WorkTable {
         // been refused as a delete is not tried again.
         return addDeletes(
                 "r",
-                sql("""
-                 FROM (SELECT DISTINCT * FROM ({keys}) AS k) AS r WHERE EXISTS (SELECT 1 \
-                FROM {target} AS t WHERE {sameKey t r} AND {condition}) AND NOT {wasTried}\
-                """)
-                        .with("keys", keys.query(changes.key()))
-                        .with("condition", condition)
-                        .with(
-                                "wasTried",
-                                has(
-                                        "r",
-                                        WorkSql.of(
-                                                        "(x.{state} < {firstDone} OR x.{origin} ="
-                                                                + " {noOrigin})")
-                                                .text()))
-                        .text());
+                sql(
+                        """
+                         FROM (SELECT DISTINCT * FROM ({keys}) AS k) AS r WHERE EXISTS (SELECT 1 \
+                        FROM {target} AS t WHERE {sameKey t r} AND {condition}) AND NOT {wasTried}\
+                        """,
+                        keys.query(changes.key()),
+                        condition,
+                        has("r", sql("(x.{state} < {firstDone} OR x.{origin} = {noOrigin})"))));
     }
 
     /**
@@ -572,8 +565,7 @@ public final class WorkTable {
 
     /** Makes the rows that were applied while unlinked due for their real values. */
     public void relink() throws SQLException {
-        Step step =
-                isUnlinked(ChangeStatements.names(changes.rekeyed())) ? Step.REKEY : Step.UPDATE;
+        Step step = isUnlinked(SqlColumn.names(changes.rekeyed())) ? Step.REKEY : Step.UPDATE;
         standIns = Map.of();
         relinked = true;
         move(RowState.UNLINKED.code(), step.state(), "");

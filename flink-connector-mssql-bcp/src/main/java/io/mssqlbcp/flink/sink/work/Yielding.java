@@ -3,12 +3,11 @@ package io.mssqlbcp.flink.sink.work;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.staging.Heap;
-import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,16 +32,13 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
     public Batch.Staged standing(String query) throws SQLException {
         Target target = waiting.target();
         Layout layout = waiting.layout().withOrder();
-        TableName rows = target.scratch().create(layout.stagedColumns());
-        long count =
-                target.session()
-                        .change(StagedRows.insertInto(rows, layout.columns(), true) + query);
-        count -= dropNeedless(rows);
+        Batch.Staged copy = target.scratch().batchOf(target.name(), layout, query);
+        TableName rows = copy.heap();
+        long count = copy.rowCount() - dropNeedless(rows);
         for (WorkTable other : others) {
             takeValues(rows, other);
         }
-        return new Batch.Staged(
-                target.name(), Batch.Destination.TARGET, layout, count, new Heap(rows));
+        return new Batch.Staged(target.name(), layout, count, rows);
     }
 
     private long dropNeedless(TableName rows) throws SQLException {
@@ -50,17 +46,16 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
         for (WorkTable other : others) {
             for (String same : sameRow(other)) {
                 needless.add(
-                        Sql.of(
-                                        """
-                                        EXISTS (SELECT 1 FROM {other} AS c{same} AND {hasApplied} AND {isLater} \
-                                        AND NOT ({leavesWork}))\
-                                        """)
-                                .with("other", other.name())
-                                .with("same", same)
-                                .with("hasApplied", other.hasApplied("c"))
-                                .with("isLater", isLater(other))
-                                .with("leavesWork", leavesWork(other))
-                                .text());
+                        waiting.sql(
+                                """
+                                EXISTS (SELECT 1 FROM {other} AS c{same} AND {hasApplied} AND {isLater} \
+                                AND NOT ({leavesWork}))\
+                                """,
+                                other.name(),
+                                same,
+                                other.hasApplied("c"),
+                                isLater(other),
+                                leavesWork(other)));
             }
         }
         if (!needless.isEmpty()
@@ -73,18 +68,16 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
         // Joined by OR, they would run as nested loops.
         for (String condition : needless) {
             dropped +=
-                    waiting.target()
-                            .session()
-                            .change("DELETE w FROM %s AS w WHERE %s".formatted(rows, condition));
+                    waiting.change("DELETE w FROM {rows} AS w WHERE {condition}", rows, condition);
         }
         return dropped;
     }
 
     private String isLater(WorkTable other) {
-        return WorkSql.of("{among} AND c.{origin} > w.{order} AND {supersedes}")
-                .with("among", among)
-                .with("supersedes", waiting.rule().supersedes(other.changes().layout()))
-                .text();
+        return waiting.sql(
+                "{among} AND c.{origin} > w.{order} AND {supersedes}",
+                among,
+                waiting.rule().supersedes(other.changes().layout()));
     }
 
     /** The condition that the waiting row {@code w} still has an effect after change {@code c}. */
@@ -93,21 +86,20 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
             return "1 = 0";
         }
         // An UPDATE statement would not have found a row that was deleted in time.
-        boolean sparesDeletes = other.changes().target().rule() instanceof MergeRule.StoredKeys;
-        return WorkSql.of(
-                        """
-                        {hasWritten} AND CASE WHEN w.{deleted} = 1 THEN {sparesDeletes} \
-                        ELSE {lacksColumns} END = 1\
-                        """)
-                .with("hasWritten", other.hasWritten("c"))
-                .with("sparesDeletes", sparesDeletes ? 1 : 0)
-                .with("lacksColumns", lacksColumns(other) ? 1 : 0)
-                .text();
+        boolean sparesDeletes = other.target().rule() instanceof MergeRule.StoredKeys;
+        return waiting.sql(
+                """
+                {hasWritten} AND CASE WHEN w.{deleted} = 1 THEN {sparesDeletes} \
+                ELSE {lacksColumns} END = 1\
+                """,
+                other.hasWritten("c"),
+                sparesDeletes ? 1 : 0,
+                lacksColumns(other) ? 1 : 0);
     }
 
     private boolean lacksColumns(WorkTable other) {
         // A later write of the soft delete's flag must not be undone by the waiting one.
-        return !other.changes().loads(ChangeStatements.names(waiting.layout().values()))
+        return !other.changes().loads(waiting.layout().names())
                 && waiting.softDeletes()
                         .filter(soft -> other.changes().loads(List.of(soft.flag())))
                         .isEmpty();
@@ -115,31 +107,26 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
 
     private void takeValues(TableName rows, WorkTable other) throws SQLException {
         String assignments =
-                ChangeStatements.names(waiting.layout().values()).stream()
+                waiting.layout().names().stream()
                         .filter(
                                 name ->
                                         other.changes().loads(List.of(name))
-                                                && !ChangeStatements.names(waiting.key())
-                                                        .contains(name))
+                                                && !SqlColumn.names(waiting.key()).contains(name))
                         .map(name -> Sql.quote(name) + " = c." + Sql.quote(name))
                         .collect(joining(", "));
         if (waiting.layout().isUpsert() && lacksColumns(other) && !assignments.isEmpty()) {
             for (String same : sameRow(other)) {
-                waiting.target()
-                        .session()
-                        .update(
-                                WorkSql.of(
-                                                """
-                                                UPDATE w SET {assignments} FROM {rows} AS w CROSS JOIN {other} AS c{same} \
-                                                AND {hasWritten} AND {isLater} AND w.{deleted} = 0\
-                                                """)
-                                        .with("assignments", assignments)
-                                        .with("rows", rows)
-                                        .with("other", other.name())
-                                        .with("same", same)
-                                        .with("hasWritten", other.hasWritten("c"))
-                                        .with("isLater", isLater(other))
-                                        .text());
+                waiting.execute(
+                        """
+                        UPDATE w SET {assignments} FROM {rows} AS w CROSS JOIN {other} AS c{same} \
+                        AND {hasWritten} AND {isLater} AND w.{deleted} = 0\
+                        """,
+                        assignments,
+                        rows,
+                        other.name(),
+                        same,
+                        other.hasWritten("c"),
+                        isLater(other));
             }
         }
     }
@@ -156,16 +143,16 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
     private List<String> sameRow(WorkTable other) {
         ChangeStatements later = other.changes();
         ChangeStatements keyed = later.key().isEmpty() ? waiting : later;
-        List<String> key = ChangeStatements.names(keyed.key());
+        List<String> key = SqlColumn.names(keyed.key());
         List<String> ways = new ArrayList<>();
         if (!key.isEmpty() && waiting.loads(key) && later.loads(key)) {
             ways.add(" WHERE " + keyed.sameKey("c", "w"));
         }
         if (waiting.layout().isUpsert() && hasAnotherKey(other)) {
             ways.add(
-                    waiting.sql(" JOIN {target} AS t ON {sameLaterKey} WHERE {sameKey t w}")
-                            .with("sameLaterKey", later.sameKey("t", "c"))
-                            .text());
+                    waiting.sql(
+                            " JOIN {target} AS t ON {sameLaterKey} WHERE {sameKey t w}",
+                            later.sameKey("t", "c")));
         }
         return ways;
     }
@@ -180,20 +167,16 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
                         .filter(this::hasAnotherKey)
                         .map(other -> " AND NOT " + other.has("s", other.hasApplied("x")))
                         .collect(joining());
-        if (waiting.target()
-                        .session()
-                        .number(
-                                waiting.sql(
-                                                """
-                                                SELECT COUNT_BIG(*) FROM {rows} AS w JOIN {stored} AS s ON {sameKey s w} \
-                                                WHERE w.{deleted} = 1 AND {isNeedless}{untouched}\
-                                                """)
-                                        .with("rows", rows)
-                                        .with("isNeedless", isNeedless)
-                                        .with("untouched", untouched)
-                                        .text())
+        if (waiting.number(
+                        """
+                        SELECT COUNT_BIG(*) FROM {rows} AS w JOIN {stored} AS s ON {sameKey s w} \
+                        WHERE w.{deleted} = 1 AND {isNeedless}{untouched}\
+                        """,
+                        rows,
+                        isNeedless,
+                        untouched)
                 > 0) {
-            throw new SQLException(
+            throw new PermanentException(
                     "A row's delete waits for its children, and a later change has added another row with its %s, which is no longer the key. Delete those children with T-SQL."
                             .formatted(Sql.names("", waiting.key())));
         }

@@ -11,7 +11,9 @@ import io.mssqlbcp.flink.sink.input.Unpacker;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.RunId;
-import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
+import io.mssqlbcp.flink.sink.state.Message;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -30,39 +32,39 @@ import org.slf4j.LoggerFactory;
  * Nothing that it sends reaches the target until it is published, unless the sink is at-least-once.
  */
 public final class BatchWriter<T>
-        implements CommittingSinkWriter<T, Batch>, StatefulSinkWriter<T, Void> {
+        implements CommittingSinkWriter<T, Message>, StatefulSinkWriter<T, Void> {
     private static final Logger LOG = LoggerFactory.getLogger(BatchWriter.class);
 
     private final JobSink sink;
     private final JobInfo jobInfo;
-    private final boolean direct;
+
     private final OpenHeaps heaps;
     private final BufferPool pool;
     private final Intake intake;
     private final InputHandler<T> handler;
-    private List<Batch> flushed = List.of();
+    private List<Message> flushed = List.of();
 
-    /** {@code direct} is whether rows go straight to the target, with no committer. */
-    public BatchWriter(
-            JobSink sink, SinkInput<T> input, boolean direct, WriterInitContext context) {
+    public BatchWriter(JobSink sink, SinkInput<T> input, WriterInitContext context) {
         this.sink = sink;
         this.jobInfo = context.getJobInfo();
-        this.direct = direct;
+
         this.heaps = new OpenHeaps(sink, context);
-        this.pool = new BufferPool(sink, direct, heaps, context);
+        this.pool = new BufferPool(sink, heaps, context);
         this.intake = new Intake(sink, pool, context);
         this.handler = handlerOf(input, intake, context.getTaskInfo());
     }
 
     @SuppressWarnings("unchecked") // a ChangeInput's records are ChangeRecords
     private static <T> InputHandler<T> handlerOf(SinkInput<T> input, Intake intake, TaskInfo task) {
-        if (input instanceof RowAdapter<T> rows) {
-            return new RowHandler<>(rows, intake);
+        if (intake.plan instanceof TablePlan one) {
+            return input instanceof Unpacker<T> files
+                    ? new UnpackingHandler<>(files, one, intake)
+                    : new RowHandler<>((RowAdapter<T>) input, one, intake);
         }
-        return input instanceof Unpacker<T> files
-                ? new UnpackingHandler<>(files, intake)
-                : (InputHandler<T>)
-                        (InputHandler<?>) new ChangeHandler((ChangeInput) input, intake, task);
+        return (InputHandler<T>)
+                (InputHandler<?>)
+                        new ChangeHandler(
+                                (ChangeInput) input, (SyncPlan) intake.plan, intake, task);
     }
 
     @Override
@@ -86,8 +88,8 @@ public final class BatchWriter<T>
     }
 
     @Override
-    public Collection<Batch> prepareCommit() {
-        List<Batch> batches = flushed;
+    public Collection<Message> prepareCommit() {
+        List<Message> batches = flushed;
         flushed = List.of();
         return batches;
     }
@@ -104,7 +106,10 @@ public final class BatchWriter<T>
         pool.close();
         // Without checkpoints or a restart, nothing can come back for the other writers' rows
         // either.
-        boolean runIsOver = intake.hasFailedForGood() && !sink.job().checkpointed() && !direct;
+        boolean runIsOver =
+                intake.hasFailedForGood()
+                        && !sink.job().checkpointed()
+                        && sink.settings().exactlyOnce();
         if (runIsOver || !heaps.unowned().isEmpty()) {
             dropHeaps(runIsOver ? sink.job().neighbours().runs(jobInfo) : List.of());
         }

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.writer;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Folding;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowEncoder;
@@ -8,7 +9,8 @@ import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
-import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import java.io.IOException;
 import java.util.Collection;
@@ -37,6 +39,7 @@ final class BufferPool implements AutoCloseable {
     private final long maxHeldBytes;
     private final long maxCarriedBytes;
     private final long maxBatchRows;
+    private final int bufferBytes;
     private final OpenHeaps heaps;
     private final BulkChannel channel;
     private final Counter bytesSent;
@@ -60,18 +63,27 @@ final class BufferPool implements AutoCloseable {
     /** Rises across restores too, as one load may hold the changes of several attempts. */
     private long order;
 
-    BufferPool(JobSink sink, boolean direct, OpenHeaps heaps, WriterInitContext context) {
+    BufferPool(JobSink sink, OpenHeaps heaps, WriterInitContext context) {
         int writers = context.getTaskInfo().getNumberOfParallelSubtasks();
-        SyncRules sync = sink.plan().sync();
+
         this.settings = sink.settings();
         this.job = sink.job();
-        this.maxHeldBytes = sync == null ? Long.MAX_VALUE : sync.bufferBytes() / writers;
-        this.maxCarriedBytes = direct ? -1 : settings.writing().carriedBytes() / writers;
-        this.maxBatchRows = settings.committing().partRows();
+        this.maxHeldBytes =
+                sink.plan() instanceof SyncPlan many
+                        ? many.sync().bufferBytes() / writers
+                        : Long.MAX_VALUE;
+        this.direct =
+                settings.exactlyOnce() ? null : new DirectTarget((TablePlan) sink.plan(), job);
+        this.maxCarriedBytes =
+                direct != null
+                        ? -1
+                        : settings.get(MssqlOptions.CARRIED_MAX_SIZE).getBytes() / writers;
+        this.maxBatchRows = settings.partRows();
+        this.bufferBytes = (int) settings.get(MssqlOptions.BUFFER_MAX_SIZE).getBytes();
         this.heaps = heaps;
         this.channel = new BulkChannel(sink);
         this.bytesSent = context.metricGroup().getNumBytesSendCounter();
-        this.direct = direct ? new DirectTarget(sink.plan(), job) : null;
+
         this.order = heaps.firstOrder();
         context.metricGroup().gauge("bufferedBytes", heldBytes::get);
     }
@@ -114,8 +126,7 @@ final class BufferPool implements AutoCloseable {
             table.rows = spare;
             spare = null;
         } else {
-            table.rows =
-                    new RowBuffer(table.format, twins, folding, settings.writing().bufferBytes());
+            table.rows = new RowBuffer(table.format, twins, folding, bufferBytes);
         }
         open.add(table);
         return table.rows;
@@ -221,16 +232,6 @@ final class BufferPool implements AutoCloseable {
         carriedBytes = published ? 0 : carriedBytes;
         heaps.handedOver(batches);
         return batches;
-    }
-
-    /** A batch of a few deletes that is apart from the table's others, and is never staged. */
-    Batch retractions(TableBuffer table, List<RowData> keys) {
-        RowBuffer rows = new RowBuffer(table.format, settings.writing().bufferBytes());
-        keys.forEach(key -> rows.add(key, nextOrder(), true));
-        return Batch.Carried.of(
-                new Batch.Shape(table.table, Batch.Destination.RETRACTIONS, table.format.layout()),
-                rows,
-                encoder);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.writer;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.BulkSender;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.connection.Session;
@@ -25,7 +26,7 @@ final class BulkChannel implements AutoCloseable {
 
     private final JobSink sink;
     private final Session session;
-    private @Nullable BulkSender sender;
+    private @Nullable BulkSender<Receiver> sender;
 
     /** That of the sender's latest statement. */
     private volatile TableName target;
@@ -41,22 +42,15 @@ final class BulkChannel implements AutoCloseable {
             throws IOException, InterruptedException {
         if (sender == null) {
             sender =
-                    new BulkSender(
+                    new BulkSender<>(
                             "mssql-bcp-sender " + sink.plan().table(),
-                            sink.settings().writing().statementRows());
+                            sink.settings().get(MssqlOptions.BUFFER_MAX_ROWS),
+                            this::load);
         }
         try {
-            return sender.send(rows, new Statements(this, receiver));
+            return sender.send(rows, receiver);
         } catch (ExecutionException e) {
             throw failure(e);
-        }
-    }
-
-    private record Statements(BulkChannel channel, Receiver receiver)
-            implements BulkSender.Destination {
-        @Override
-        public void load(BulkSender.Rows rows) throws SQLException, InterruptedException {
-            channel.load(receiver, rows);
         }
     }
 

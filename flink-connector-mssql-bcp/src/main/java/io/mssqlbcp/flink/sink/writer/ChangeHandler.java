@@ -1,29 +1,28 @@
 package io.mssqlbcp.flink.sink.writer;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.ChangeRecord;
+import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.bcp.BadValueException;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowTooLargeException;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.input.ChangeInput;
-import io.mssqlbcp.flink.sink.input.TextValues;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SourceFormat;
 import io.mssqlbcp.flink.sink.plan.SourceRegistry;
-import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.RejectedRow;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
@@ -32,17 +31,16 @@ import org.jspecify.annotations.Nullable;
 /** For records that each name their table. It has a connection of its own to describe those. */
 final class ChangeHandler implements InputHandler<ChangeRecord> {
     private final Intake intake;
-    private final SinkPlan plan;
-    private final SyncRules rules;
+    private final SyncPlan plan;
+
     private final SourceTables tables;
-    private final List<Batch> notices = new ArrayList<>();
-    private final Map<TableName, Batch> truncations = new LinkedHashMap<>();
+    private final List<Message> notices = new ArrayList<>();
+    private final Map<TableName, Message> truncations = new LinkedHashMap<>();
     private final @Nullable String truncateRefusal;
 
-    ChangeHandler(ChangeInput input, Intake intake, TaskInfo task) {
+    ChangeHandler(ChangeInput input, SyncPlan plan, Intake intake, TaskInfo task) {
         this.intake = intake;
-        this.plan = intake.plan;
-        this.rules = requireNonNull(plan.sync());
+        this.plan = plan;
         this.tables = new SourceTables(plan, intake.job, task, input.untyped(), notices::add);
         this.truncateRefusal = input.truncateRefusal();
     }
@@ -60,8 +58,9 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
                                 RejectedRow.unreadable(
                                         source.isEmpty()
                                                 ? plan.table()
-                                                : rules.checkedTarget(
-                                                        source, plan.settings().staging()),
+                                                : plan.sync()
+                                                        .checkedTarget(
+                                                                source, plan.settings().staging()),
                                         record.row().getString(0).toString(),
                                         record.row().getString(1).toString()),
                                 "the message");
@@ -85,7 +84,8 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
                             "it was truncated, and has no primary key for soft deletes"),
                     "the table");
         } else {
-            truncations.put(table.name, new Batch.Truncation(table.name, intake.pool.nextOrder()));
+            truncations.put(
+                    table.name, new Message.Truncation(table.name, intake.pool.nextOrder()));
         }
     }
 
@@ -106,7 +106,7 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
         RowData row;
         try {
             row = encoding.format.read(record.row(), delete);
-        } catch (TextValues.Unreadable e) {
+        } catch (Unreadable e) {
             rejectUnread(record, encoding, String.valueOf(e.getMessage()), "the value");
             return;
         }
@@ -131,7 +131,9 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
             throws IOException, InterruptedException {
         BadValueException bad = first;
         Optional<SourceFormat> roomier =
-                rules.changesSchemas() && !delete
+                plan.settings().get(MssqlSyncOptions.SCHEMA_CHANGES)
+                                        == MssqlSyncOptions.SchemaChanges.APPLY
+                                && !delete
                         ? encoding.format.roomier(row, bad.column())
                         : Optional.empty();
         while (roomier.isPresent()) {
@@ -180,9 +182,8 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
     }
 
     @Override
-    public List<Batch> flush(boolean endOfInput) {
-        List<Batch> batches =
-                Stream.concat(notices.stream(), truncations.values().stream()).toList();
+    public List<Message> flush(boolean endOfInput) {
+        List<Message> batches = Lists.concat(notices, truncations.values());
         notices.clear();
         truncations.clear();
         return batches;

@@ -1,6 +1,6 @@
 package io.mssqlbcp.flink.sink.writer;
 
-import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import java.io.IOException;
 import java.util.List;
 
@@ -16,7 +16,7 @@ sealed interface InputHandler<T> extends AutoCloseable
      * Called before the pool hands its rows over. Returns what the collector must get besides
      * those.
      */
-    default List<Batch> flush(boolean endOfInput) throws IOException, InterruptedException {
+    default List<Message> flush(boolean endOfInput) throws IOException, InterruptedException {
         return List.of();
     }
 

@@ -7,7 +7,6 @@ import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
-import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.RejectedRow;
 import io.mssqlbcp.flink.staging.RowJson;
@@ -44,15 +43,6 @@ final class Intake {
         this.errors = context.metricGroup().getNumRecordsSendErrorsCounter();
     }
 
-    /** A buffer for the rows of a sink of one table. */
-    TableBuffer targetBuffer() {
-        return new TableBuffer(
-                plan.table(),
-                Batch.Destination.TARGET,
-                plan.format(),
-                plan.target().rules().cascades());
-    }
-
     void countRow() {
         rowsSent.inc();
     }
@@ -68,7 +58,7 @@ final class Intake {
     }
 
     private ShownValues shown(TableBuffer table) {
-        return new ShownValues(table.format, plan.target());
+        return new ShownValues(table.format, plan.described().orElse(null));
     }
 
     /**
@@ -97,11 +87,10 @@ final class Intake {
     void reject(RejectedRow row, String error, String advice)
             throws IOException, InterruptedException {
         errors.inc();
-        SinkSettings.BadRows badRows = plan.settings().badRows();
-        if (!badRows.skipped()) {
+        if (!plan.settings().skipsBadRows()) {
             throw failure(row.target(), error + advice);
-        } else if (++rejected > badRows.most()) {
-            throw failure(row.target(), badRows.tooMany(error));
+        } else if (++rejected > plan.settings().maxErrors()) {
+            throw failure(row.target(), plan.settings().tooManyErrors(error));
         }
         pool.add(rejects, row.values(), pool.nextOrder(), false);
     }

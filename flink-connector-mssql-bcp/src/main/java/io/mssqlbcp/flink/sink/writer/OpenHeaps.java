@@ -11,6 +11,7 @@ import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.RunId;
 import io.mssqlbcp.flink.sink.plan.Swap;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -77,7 +78,7 @@ final class OpenHeaps {
     /** From here on a checkpoint may own all tables so far. */
     void handedOver(List<Batch> batches) {
         unowned.clear();
-        Batch.only(Batch.Staged.class, batches).stream()
+        Message.only(Batch.Staged.class, batches).stream()
                 .reduce((first, last) -> last)
                 .ifPresent(last -> throttle.add(last.heap()));
     }

@@ -6,7 +6,10 @@ import io.mssqlbcp.flink.bcp.RowTooLargeException;
 import io.mssqlbcp.flink.sink.input.RowAdapter;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.CarriedRows;
+import io.mssqlbcp.flink.sink.state.Message;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -26,12 +29,12 @@ final class RowHandler<T> implements InputHandler<T> {
     /** Set if a delete's version or time is not its own, and must be left out. */
     private final @Nullable DeleteCopier tombstones;
 
-    RowHandler(RowAdapter<T> adapter, Intake intake) {
-        RowFormat format = intake.plan.format();
+    RowHandler(RowAdapter<T> adapter, TablePlan plan, Intake intake) {
+        RowFormat format = plan.format();
         this.adapter = adapter;
         this.intake = intake;
         this.pool = intake.pool;
-        this.table = intake.targetBuffer();
+        this.table = new TableBuffer(plan);
         this.onlyInserts =
                 !format.layout().isUpsert()
                         || intake.plan.settings().rule() instanceof MergeRule.InsertMissing;
@@ -72,7 +75,7 @@ final class RowHandler<T> implements InputHandler<T> {
                             order,
                             reason),
                     reason,
-                    settings.planning().exactlyOnce()
+                    settings.exactlyOnce()
                             ? ". Fix the value, change the column, or " + settings.skipAdvice()
                             : ". Fix the value, or change the column.");
         } catch (RowTooLargeException e) {
@@ -97,7 +100,7 @@ final class RowHandler<T> implements InputHandler<T> {
     }
 
     @Override
-    public List<Batch> flush(boolean endOfInput) throws IOException, InterruptedException {
+    public List<Message> flush(boolean endOfInput) throws IOException, InterruptedException {
         if (retractions == null) {
             return List.of();
         }
@@ -105,6 +108,13 @@ final class RowHandler<T> implements InputHandler<T> {
             pool.add(table, delete, pool.nextOrder(), true);
         }
         List<RowData> held = retractions.stillHeld();
-        return held.isEmpty() ? List.of() : List.of(pool.retractions(table, held));
+        if (held.isEmpty()) {
+            return List.of();
+        }
+        // These few deletes are apart from the table's other rows, and are never staged.
+        CarriedRows deletes =
+                new CarriedRows(table.table, Batch.Destination.RETRACTIONS, table.format);
+        held.forEach(key -> deletes.add(key, pool.nextOrder(), true));
+        return List.copyOf(deletes.take());
     }
 }

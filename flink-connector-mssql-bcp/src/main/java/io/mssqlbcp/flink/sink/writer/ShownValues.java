@@ -11,14 +11,15 @@ import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
+import org.jspecify.annotations.Nullable;
 
-/** How a writer's messages show a row. */
-public record ShownValues(RowFormat format, TableDescription target) {
+/** How a writer's messages show a row. {@code target} is null if only the row's layout is known. */
+public record ShownValues(RowFormat format, @Nullable TableDescription target) {
     public String reason(RowData row, BadValueException e) {
         SqlColumn column = format.layout().values().get(e.column());
         String value = format.show(row, e.column());
         String hint =
-                value.equals("NULL") && target.isIdentity(column.name())
+                value.equals("NULL") && target != null && target.isIdentity(column.name())
                         ? "; leave the column out to have the server number the rows"
                         : "";
         return "column "
@@ -37,9 +38,9 @@ public record ShownValues(RowFormat format, TableDescription target) {
     String which(RowData row, int badColumn) {
         Layout layout = format.layout();
         List<SqlColumn> columns = layout.values();
-        List<String> names = columns.stream().map(SqlColumn::name).toList();
+        List<String> names = SqlColumn.names(columns);
         List<Integer> key =
-                layout.isUpsert()
+                layout.isUpsert() || target == null
                         ? layout.key()
                         : target.primaryKey().stream()
                                 .map(names::indexOf)

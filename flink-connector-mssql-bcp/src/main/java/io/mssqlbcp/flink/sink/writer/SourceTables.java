@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.sink.writer;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.bcp.Layout;
@@ -12,17 +10,16 @@ import io.mssqlbcp.flink.sink.input.TextValues;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SchemaChange;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SourceFormat;
 import io.mssqlbcp.flink.sink.plan.SourceRegistry;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.Vectors;
-import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -72,15 +69,15 @@ final class SourceTables implements AutoCloseable {
         private @Nullable TableDescription described;
 
         /** The layouts that it did not fit when it was described. */
-        private final Set<Batch.Shape> pending = new LinkedHashSet<>();
+        private final Set<SchemaChange.Demand> pending = new LinkedHashSet<>();
 
         private TableState(TableName name) {
             this.name = name;
         }
     }
 
-    private final SinkPlan plan;
-    private final SyncRules rules;
+    private final SyncPlan plan;
+
     private final JobShape job;
     private final @Nullable TextValues untyped;
     private final Session session;
@@ -89,29 +86,29 @@ final class SourceTables implements AutoCloseable {
     private final SourceRegistry registry = new SourceRegistry();
     private final Map<List<String>, TableState> tables = new HashMap<>();
     private final Map<SourceTable, Encoding> encodings = new HashMap<>();
-    private final Consumer<Batch> notices;
+    private final Consumer<Message> notices;
     private int versions;
 
-    /** {@code notices} takes a batch for each new source, and for each schema that needs DDL. */
+    /** {@code notices} takes a message for each new source, and for each schema that needs DDL. */
     SourceTables(
-            SinkPlan plan,
+            SyncPlan plan,
             JobShape job,
             TaskInfo task,
             @Nullable TextValues untyped,
-            Consumer<Batch> notices) {
+            Consumer<Message> notices) {
 
         this.plan = plan;
-        this.rules = requireNonNull(plan.sync());
+
         this.job = job;
         this.untyped = untyped;
         this.notices = notices;
         this.session = Session.autoCommit(plan.settings().connector());
-        SyncRules sync = rules;
+
         this.descriptions =
                 new Descriptions(
                         session,
                         table ->
-                                sync.mayLoad(table)
+                                plan.mayLoad(table)
                                         && KeyGroupRangeAssignment.assignKeyToParallelOperator(
                                                         SyncRules.route(table),
                                                         task.getMaxNumberOfParallelSubtasks(),
@@ -126,7 +123,9 @@ final class SourceTables implements AutoCloseable {
     TableState describe(List<String> source) throws LoadException, InterruptedException {
         TableState known = tables.get(source);
         TableName name =
-                known != null ? known.name : rules.checkedTarget(source, plan.settings().staging());
+                known != null
+                        ? known.name
+                        : plan.sync().checkedTarget(source, plan.settings().staging());
         try {
             return plan.settings()
                     .retries()
@@ -147,11 +146,17 @@ final class SourceTables implements AutoCloseable {
                                     registry.admit(
                                             new SourceRegistry.Entry(table.name, source), session);
                                     tables.put(source, table);
-                                    notices.accept(new Batch.Source(table.name, source));
+                                    notices.accept(new Message.Source(table.name, source));
                                 }
                                 table.described = found;
                                 table.pending.removeIf(
-                                        shape -> !change(name, found, List.of(shape)).isNeeded());
+                                        demand ->
+                                                !plan.change(
+                                                                name,
+                                                                found,
+                                                                List.of(demand),
+                                                                plan.dialect())
+                                                        .isNeeded());
                                 return table;
                             });
         } catch (SQLException e) {
@@ -159,19 +164,9 @@ final class SourceTables implements AutoCloseable {
         }
     }
 
-    private SchemaChange change(
-            TableName name, @Nullable TableDescription table, Collection<Batch.Shape> shapes) {
-        SchemaChange change = new SchemaChange(name, table, plan);
-        shapes.forEach(
-                shape ->
-                        change.fit(
-                                shape.layout(), shape.destination() == Batch.Destination.TARGET));
-        return change;
-    }
-
     /** What the table needs for all of its rows so far. */
     SchemaChange expected(TableState table) {
-        return change(table.name, table.described, table.pending);
+        return plan.change(table.name, table.described, table.pending, plan.dialect());
     }
 
     Encoding encodingOf(ChangeRecord record) throws LoadException, InterruptedException {
@@ -237,7 +232,8 @@ final class SourceTables implements AutoCloseable {
     private Encoding admit(Encoding encoding) {
         TableState table = encoding.table;
         Batch.Shape shape = encoding.buffer.shape();
-        SchemaChange change = change(table.name, table.described, List.of(shape));
+        SchemaChange change =
+                plan.change(table.name, table.described, List.of(shape.demand()), plan.dialect());
         if (change.isNeeded()) {
             Optional<String> refusal =
                     encoding.format.wanted().isEmpty()
@@ -249,21 +245,13 @@ final class SourceTables implements AutoCloseable {
             if (refusal.isPresent()) {
                 throw new ValidationException(refusal.get());
             }
-            table.pending.add(shape);
+            table.pending.add(shape.demand());
             if (shape.destination() == Batch.Destination.TARGET) {
-                notices.accept(
-                        new Batch.Carried(
-                                table.name,
-                                Batch.Destination.SCHEMA,
-                                shape.layout(),
-                                0,
-                                ByteBuffer.allocate(0)));
+                notices.accept(new Message.Schema(table.name, shape.layout()));
             }
         }
-        String flag = plan.settings().rule().softDelete();
-        if (flag != null && shape.layout().isUpsert()) {
-            SyncRules.softDeletes(flag, change.after().orElseThrow());
-        }
+        // It refuses a soft delete's column that cannot serve.
+        plan.ruleFor(change.after().orElseThrow(), shape.layout());
         if (++versions > MAX_VERSIONS) {
             encodings.clear();
             versions = 0;

@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowFormat;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,6 +42,11 @@ final class TableBuffer {
         this.destination = destination;
         this.format = format;
         this.cascades = cascades;
+    }
+
+    /** For the rows of a sink of one table. */
+    TableBuffer(TablePlan plan) {
+        this(plan.table(), Batch.Destination.TARGET, plan.format(), plan.rules().cascades());
     }
 
     /** For rows of one of the connector's own tables. */

@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.bcp.RowTooLargeException;
 import io.mssqlbcp.flink.sink.input.Unpacker;
 import io.mssqlbcp.flink.sink.plan.Provenance;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.RejectedRow;
 import io.mssqlbcp.flink.staging.RowJson;
@@ -25,10 +26,10 @@ final class UnpackingHandler<T> implements InputHandler<T>, Unpacker.Rows {
     private final TableBuffer table;
     private final TableBuffer receipts;
 
-    UnpackingHandler(Unpacker<T> unpacker, Intake intake) {
+    UnpackingHandler(Unpacker<T> unpacker, TablePlan plan, Intake intake) {
         this.unpacker = unpacker;
         this.intake = intake;
-        this.table = intake.targetBuffer();
+        this.table = new TableBuffer(plan);
         this.receipts =
                 TableBuffer.own(table.table, Batch.Destination.RECEIPTS, unpacker.receiptLayout());
     }

@@ -153,13 +153,12 @@ public record Condition(String sql, List<Object> parameters) implements Serializ
                     case NCHAR, NVARCHAR, REAL, FLOAT, BINARY, VARBINARY, ROWVERSION -> "?";
                     // The collation picks the code page that the text is converted to.
                     case CHAR, VARCHAR ->
-                            "CAST(?"
-                                    + (type.collation().isEmpty()
+                            Sql.of(
+                                    "CAST(?{collation} AS {type})",
+                                    type.collation().isEmpty()
                                             ? ""
-                                            : " COLLATE " + type.collation())
-                                    + " AS "
-                                    + SqlType.of(Kind.VARCHAR, type.size(), 0)
-                                    + ")";
+                                            : " COLLATE " + type.collation(),
+                                    SqlType.of(Kind.VARCHAR, type.size(), 0));
                     default -> "CAST(? AS " + type + ")";
                 };
         Object parameter =

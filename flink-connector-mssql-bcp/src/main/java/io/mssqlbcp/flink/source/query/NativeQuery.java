@@ -59,14 +59,7 @@ public record NativeQuery(String sql, List<String> names) implements Query {
     private static SqlType type(ResultSetMetaData result, int position) throws SQLException {
         String name = result.getColumnTypeName(position);
         String label = result.getColumnLabel(position);
-        // Reading needs no length.
-        return SqlType.described(
-                        name,
-                        SqlType.MAX,
-                        result.getPrecision(position),
-                        result.getScale(position),
-                        "",
-                        0)
+        return SqlType.described(result, position)
                 .orElseThrow(
                         () ->
                                 new ValidationException(

@@ -112,14 +112,15 @@ public record Select(
                 Condition.all(List.of(filter, new KeyRange(after, List.of()).on(key)));
         List<Object> parameters = new ArrayList<>(condition.parameters());
         parameters.add(rows - 1);
-        List<Integer> positions = positions(key, names(key));
+        List<Integer> positions = positions(key, SqlColumn.names(key));
         return session
                 .query(
-                        "SELECT "
-                                + Sql.selected(key)
-                                + from(condition)
-                                + orderByKey()
-                                + " OFFSET ? ROWS FETCH NEXT 1 ROWS ONLY",
+                        Sql.of(
+                                "SELECT {columns}{from}{orderByKey} OFFSET ? ROWS FETCH NEXT 1 ROWS"
+                                        + " ONLY",
+                                Sql.selected(key),
+                                from(condition),
+                                orderByKey()),
                         row -> keyIn(row, key, positions),
                         parameters.toArray())
                 .stream()
@@ -153,10 +154,6 @@ public record Select(
 
     private String orderByKey() {
         return " ORDER BY " + Sql.names("", key);
-    }
-
-    private static List<String> names(List<SqlColumn> columns) {
-        return columns.stream().map(SqlColumn::name).toList();
     }
 
     private static List<Integer> positions(List<SqlColumn> columns, List<String> selected) {

@@ -34,7 +34,7 @@ public record Totals(Select rows, List<Total> totals) implements Query {
                             : "CASE WHEN " + Sql.quote(column.name()) + " IS NOT NULL THEN 1 END";
             return new Total(
                     "COUNT_BIG(" + counted + ")",
-                    new SqlColumn("count", SqlType.of(Kind.BIGINT), false));
+                    SqlColumn.of("count", SqlType.Kind.BIGINT, false));
         }
 
         /** Empty unless the server sorts the column as Flink sorts what it reads. */
@@ -85,15 +85,11 @@ public record Totals(Select rows, List<Total> totals) implements Query {
             return Optional.of(
                     new Total(
                             Sql.of(
-                                            """
-                                            CAST((SUM(CAST({column} AS decimal(38, 0))) % {modulus} + {offset}) % {modulus} - \
-                                            {half} AS bigint)\
-                                            """)
-                                    .with("column", name)
-                                    .with("modulus", half.shiftLeft(1))
-                                    .with("offset", half.add(half.shiftLeft(1)))
-                                    .with("half", half)
-                                    .text(),
+                                    """
+                                    CAST((SUM(CAST({column} AS decimal(38, 0))) % {modulus} + {offset}) % {modulus} - \
+                                    {half} AS bigint)\
+                                    """,
+                                    name, half.shiftLeft(1), half.add(half.shiftLeft(1)), half),
                             new SqlColumn(column.name(), SqlType.of(Kind.BIGINT), true)));
         }
     }

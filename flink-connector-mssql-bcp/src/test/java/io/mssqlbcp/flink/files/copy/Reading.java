@@ -8,6 +8,7 @@ import io.mssqlbcp.flink.files.ReadSettings;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.TableDefinition;
+import io.mssqlbcp.flink.sink.input.Unpacker;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.types.JsonText;
 import java.io.IOException;
@@ -80,48 +81,46 @@ public record Reading(List<String> columns, List<String> rows) {
         List<LogicalType> types = columns.rowType().getChildren();
         List<String> rows = new ArrayList<>();
         PlannedFiles.Planned planned = new PlannedFiles.Planned(file, 1, mapping, "");
-        new PlannedFiles(
+        PlannedFiles files =
+                new PlannedFiles(
                         List.of(planned),
                         columns,
                         settings,
                         ZoneOffset.UTC,
                         false,
                         false,
-                        new StagingSchema("unused"))
-                .pass(
-                        planned,
-                        new PlannedFiles.Lines() {
-                            @Override
-                            public void add(RowData row, long line) {
-                                rows.add(
-                                        loaded.stream()
-                                                .map(
-                                                        i ->
-                                                                JsonText.plain(
-                                                                                JsonText.field(
-                                                                                        row,
-                                                                                        i,
-                                                                                        types.get(
-                                                                                                i)),
-                                                                                types.get(i))
-                                                                        .replace("T00:00:00", ""))
-                                                .collect(joining("|")));
-                            }
+                        new StagingSchema("unused"));
+        files.unpack(
+                0L,
+                new Unpacker.Rows() {
+                    @Override
+                    public String add(RowData row, long order) {
+                        rows.add(
+                                loaded.stream()
+                                        .map(
+                                                i ->
+                                                        JsonText.plain(
+                                                                        JsonText.field(
+                                                                                row,
+                                                                                i,
+                                                                                types.get(i)),
+                                                                        types.get(i))
+                                                                .replace("T00:00:00", ""))
+                                        .collect(joining("|")));
+                        return null;
+                    }
 
-                            @Override
-                            public void reject(
-                                    String reason,
-                                    long line,
-                                    RowData row,
-                                    Map<Integer, String> unread) {
-                                reject(reason, line, "");
-                            }
+                    @Override
+                    public void reject(
+                            long order, String reason, RowData row, Map<Integer, String> unread) {
+                        reject(order, reason, "");
+                    }
 
-                            @Override
-                            public void reject(String reason, long line, String json) {
-                                rows.add("line " + line + ": " + reason);
-                            }
-                        });
+                    @Override
+                    public void reject(long order, String reason, String json) {
+                        rows.add("line " + files.place(order).line() + ": " + reason);
+                    }
+                });
         return new Reading(
                 loaded.stream()
                         .map(columns.targets()::get)

@@ -12,12 +12,13 @@ import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.Neighbours;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.types.Dialect;
@@ -46,7 +47,7 @@ class LoadCollectorTest {
     private static final TableName TABLE = new TableName("dbo", "t");
     private static final RowType TYPE = RowType.of(new IntType());
 
-    private OneInputStreamOperatorTestHarness<CommittableMessage<Batch>, CommittableMessage<Load>>
+    private OneInputStreamOperatorTestHarness<CommittableMessage<Message>, CommittableMessage<Load>>
             harness;
     private Layout layout;
 
@@ -58,13 +59,12 @@ class LoadCollectorTest {
         Options options = new Options(all);
         TableDefinition table = TableDefinition.of(TYPE, List.of(), Comments.NONE, options);
         layout = new Layout(table.columns(), List.of(0));
-        SinkPlan plan =
-                new SinkPlan(
+        TablePlan plan =
+                new TablePlan(
                         SinkSettings.of(options),
                         SinkRequest.Purpose.INSERT,
                         table.describeAs(TABLE),
                         new RowFormat(TYPE, List.of(0), layout, ZoneOffset.UTC, Dialect.SQL_SERVER),
-                        null,
                         null,
                         null,
                         null,

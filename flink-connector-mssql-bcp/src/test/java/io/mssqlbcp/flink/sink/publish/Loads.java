@@ -1,15 +1,14 @@
 package io.mssqlbcp.flink.sink.publish;
 
-import io.mssqlbcp.flink.bcp.OwnRows;
-import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
-import io.mssqlbcp.flink.sink.plan.SinkPlan;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RowJson;
@@ -58,7 +57,7 @@ public final class Loads implements AutoCloseable {
     public LocalLoad.Rows rows(String target, String sinkOptions, String... changes)
             throws SQLException {
         List<String> words = List.of(target.split(" "));
-        TableDescription table = TargetColumns.describe(reader, new TableName("dbo", words.get(0)));
+        TableDescription table = new Describer(reader).require(new TableName("dbo", words.get(0)));
         Map<String, String> given =
                 Stream.of(sinkOptions.split("; "))
                         .filter(option -> !option.isEmpty())
@@ -66,7 +65,7 @@ public final class Loads implements AutoCloseable {
                         .collect(
                                 Collectors.toMap(
                                         option -> "sink." + option[0], option -> option[1]));
-        SinkPlan plan =
+        TablePlan plan =
                 LocalLoad.plan(
                         options,
                         table.name(),
@@ -74,23 +73,12 @@ public final class Loads implements AutoCloseable {
                         RowJson.rowType(words.stream().skip(1).map(table::readable).toList()),
                         List.of(),
                         Sessions.fresh(connector));
-        RowBuffer buffer = new RowBuffer(plan.format(), 1 << 20);
-        for (int i = 0; i < changes.length; i++) {
-            buffer.add(
-                    OwnRows.row(
-                            Stream.of(changes[i].replaceFirst("^-", "").split("\\|", -1))
-                                    .map(value -> value.isEmpty() ? null : value)
-                                    .toList()),
-                    i,
-                    changes[i].startsWith("-"));
-        }
-        return new LocalLoad.Rows(
-                plan, List.of(RejectedKeys.drain(buffer, table.name(), plan.format().layout())));
+        return LocalLoad.Rows.parse(plan, changes);
     }
 
     public void publish(LocalLoad.Rows... rows) throws Exception {
         StagingSchema staging = StagingSchema.of(options);
-        new RejectedRows(session, staging).ensureExists(connector);
+        new RejectedRows(session, staging).ensureExists();
         LocalLoad load = new LocalLoad(session, new Ledger(session, staging), options, "test");
         load.run(
                 () -> {

@@ -47,19 +47,19 @@ class StoredBytesTest {
     private static final TableName HEAP = new TableName("flink_bcp", "stage_a]b");
     private static final Batch CARRIED =
             new Batch.Carried(
-                    Batch.UNNAMED,
+                    Message.UNNAMED,
                     Destination.TARGET,
                     UPSERTS,
                     2,
                     ByteBuffer.wrap(new byte[] {-47, 0, 1}));
-    private static final List<Batch> STAGED =
+    private static final List<Message> STAGED =
             List.of(
                     new Batch.Staged(
-                            Batch.UNNAMED, Destination.TARGET, UPSERTS, 1L << 40, new Heap(HEAP)),
+                            Message.UNNAMED, Destination.TARGET, UPSERTS, 1L << 40, new Heap(HEAP)),
                     new Batch.Staged(
-                            Batch.UNNAMED, Destination.REJECTED_ROWS, APPENDS, 3, new Heap(HEAP)),
+                            Message.UNNAMED, Destination.REJECTED_ROWS, APPENDS, 3, new Heap(HEAP)),
                     new Batch.Staged(
-                            Batch.UNNAMED, Destination.RECEIPTS, APPENDS, 4, new Heap(HEAP)));
+                            Message.UNNAMED, Destination.RECEIPTS, APPENDS, 4, new Heap(HEAP)));
     private static final Ledger.Key KEY = new Ledger.Key(new UUID(1, 2), 7);
 
     private record Sample<T>(String name, int since, StateFormat<T> format, T value) {
@@ -79,7 +79,7 @@ class StoredBytesTest {
 
     static Stream<Sample<?>> samples() {
         return Stream.of(
-                new Sample<>("batch", 1, StateFormat.BATCH, CARRIED),
+                new Sample<>("batch", 1, StateFormat.MESSAGE, CARRIED),
                 new Sample<>(
                         "collector",
                         1,
@@ -150,13 +150,12 @@ class StoredBytesTest {
                                         HEAP,
                                         new Twins(List.of(1, 2)),
                                         List.of(new Heap.Range(4, 9)))),
-                        new Batch.Source(orders, List.of("shop", "public", "orders")),
-                        new Batch.Truncation(orders, 1L << 37),
+                        new Message.Source(orders, List.of("shop", "public", "orders")),
+                        new Message.Truncation(orders, 1L << 37),
                         new Batch.Staged(
                                 orders, Destination.PARTIAL_ROWS, UPSERTS, 5, new Heap(HEAP)),
-                        new Batch.Carried(
-                                orders, Destination.SCHEMA, APPENDS, 0, ByteBuffer.allocate(0))),
-                List.of(CARRIED.orInto(orders)));
+                        new Message.Schema(orders, APPENDS)),
+                List.of((Batch) CARRIED.orInto(orders)));
     }
 
     @Test

@@ -1,0 +1,80 @@
+package io.mssqlbcp.flink.sink.publish;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.schema.KnownTables;
+import io.mssqlbcp.flink.sink.plan.SchemaChange;
+import io.mssqlbcp.flink.sink.plan.SinkPlan;
+import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Makes a load's tables fit its rows, within its transaction. There is no log of DDL that a restore
+ * could repeat or lose.
+ */
+record TableFitting(
+        SinkPlan plan, Map<TableName, List<Message>> messages, Session session, KnownTables known) {
+
+    /** Returns the tables that it has created. */
+    Set<TableName> fitAll() throws SQLException {
+        known.read(messages.keySet());
+        List<TableName> unfit = new ArrayList<>();
+        for (TableName name : messages.keySet()) {
+            if (change(name).isNeeded()) {
+                unfit.add(name);
+            }
+        }
+        if (known.mayBeStale()) {
+            // No DDL goes by an old description.
+            known.forget(unfit);
+            known.read(unfit);
+        }
+        // After a restore, the load may name one table in several ways.
+        Map<TableName, List<TableName>> spellings =
+                Lists.groupBy(List.copyOf(messages.keySet()), SyncRules::folded);
+        Set<TableName> created = new HashSet<>();
+        for (TableName name : unfit) {
+            SchemaChange change = change(name);
+            if (change.isNeeded()) {
+                if (known.find(name).isEmpty()) {
+                    created.add(name);
+                }
+                DatabaseException.runAbout(name, () -> change.apply(session));
+                known.changed(requireNonNull(spellings.get(SyncRules.folded(name))));
+            }
+        }
+        return created;
+    }
+
+    private SchemaChange change(TableName name) throws SQLException {
+        List<Message> all = requireNonNull(messages.get(name));
+        Stream<SchemaChange.Demand> demands =
+                all.stream()
+                        .flatMap(
+                                message ->
+                                        message instanceof Batch batch
+                                                ? Stream.of(batch.shape().demand())
+                                                : message instanceof Message.Schema schema
+                                                        ? Stream.of(
+                                                                new SchemaChange.Demand(
+                                                                        schema.layout(), true))
+                                                        : Stream.empty());
+        return plan.change(
+                name,
+                known.find(name).orElse(null),
+                demands.distinct().toList(),
+                session.dialect());
+    }
+}

@@ -1,0 +1,39 @@
+package io.mssqlbcp.flink.sink.state;
+
+import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.TableName;
+import java.util.List;
+
+/** What a writer hands the collector: a {@link Batch} of rows, or news of a table. */
+public sealed interface Message permits Batch, Message.Source, Message.Schema, Message.Truncation {
+    /** The table that it is, or was, meant for. */
+    TableName table();
+
+    /** Names the source table that fills it. */
+    record Source(TableName table, List<String> name) implements Message {}
+
+    /** The table is to fit rows of this layout, even if none come. */
+    record Schema(TableName table, Layout layout) implements Message {}
+
+    /** Removes the table's rows, and those with a lower order number. */
+    record Truncation(TableName table, long order) implements Message {}
+
+    /** Format 1 names no table, so its batches have this until their load or collector is known. */
+    TableName UNNAMED = new TableName("?", "?");
+
+    /** The same, for that table if it names none. */
+    default Message orInto(TableName target) {
+        return this instanceof Batch batch && table().equals(UNNAMED)
+                ? batch.sentTo(target, batch.destination())
+                : this;
+    }
+
+    /** The bytes of rows that it adds to a checkpoint. */
+    default long carriedBytes() {
+        return this instanceof Batch.Carried carried ? carried.rows().remaining() : 0;
+    }
+
+    static <M extends Message> List<M> only(Class<M> kind, List<? extends Message> messages) {
+        return messages.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+}
