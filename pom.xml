@@ -19,6 +19,9 @@
 
   <modules>
     <module>mssql-test-server</module>
+    <module>flink-connector-mssql-bcp/engine</module>
+    <module>flink-connector-mssql-bcp/files</module>
+    <module>flink-connector-mssql-bcp/debezium</module>
     <module>flink-connector-mssql-bcp</module>
     <module>flink-connector-mssql-bcp-1.20</module>
     <module>flink-cdc-pipeline-connector-mssql-bcp</module>
@@ -83,6 +86,11 @@
         </exclusions>
       </dependency>
       <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.5.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
         <version>${slf4j.version}</version>
@@ -90,6 +98,21 @@
       <dependency>
         <groupId>io.mssqlbcp</groupId>
         <artifactId>flink-connector-mssql-bcp</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.mssqlbcp</groupId>
+        <artifactId>flink-connector-mssql-bcp-engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.mssqlbcp</groupId>
+        <artifactId>flink-connector-mssql-bcp-files</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.mssqlbcp</groupId>
+        <artifactId>flink-connector-mssql-bcp-debezium</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

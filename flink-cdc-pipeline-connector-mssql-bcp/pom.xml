@@ -78,6 +78,11 @@
       <version>${flink.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- Last, as on a cluster: it has some of Flink's own class names. -->
     <dependency>
       <groupId>org.apache.flink</groupId>

@@ -15,7 +15,7 @@
 
   <properties>
     <flink.version>1.20.3</flink.version>
-    <shared>${project.basedir}/../flink-connector-mssql-bcp/src/main</shared>
+    <shared>${project.basedir}/../flink-connector-mssql-bcp</shared>
   </properties>
 
   <dependencies>
@@ -89,7 +89,7 @@
   <build>
     <resources>
       <resource>
-        <directory>${shared}/resources</directory>
+        <directory>${shared}/src/main/resources</directory>
       </resource>
     </resources>
     <plugins>
@@ -104,7 +104,10 @@
             </goals>
             <configuration>
               <sources>
-                <source>${shared}/java</source>
+                <source>${shared}/src/main/java</source>
+                <source>${shared}/engine/src/main/java</source>
+                <source>${shared}/files/src/main/java</source>
+                <source>${shared}/debezium/src/main/java</source>
               </sources>
             </configuration>
           </execution>
@@ -115,7 +118,7 @@
         <executions>
           <execution>
             <id>default-compile</id>
-            <!-- Error Prone has seen the shared sources in their own module. -->
+            <!-- Error Prone has seen the shared sources in their own modules. -->
             <configuration combine.self="override"/>
           </execution>
         </executions>

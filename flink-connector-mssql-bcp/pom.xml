@@ -11,27 +11,20 @@
   </parent>
 
   <artifactId>flink-connector-mssql-bcp</artifactId>
-  <description>The catalog, table connector and DataStream sink.</description>
+  <description>The catalog, table connector and DataStream sinks, in one jar with the modules below.</description>
 
   <dependencies>
     <dependency>
-      <groupId>com.microsoft.sqlserver</groupId>
-      <artifactId>mssql-jdbc</artifactId>
+      <groupId>io.mssqlbcp</groupId>
+      <artifactId>flink-connector-mssql-bcp-engine</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
-      <version>${jackson.version}</version>
+      <groupId>io.mssqlbcp</groupId>
+      <artifactId>flink-connector-mssql-bcp-files</artifactId>
     </dependency>
     <dependency>
-      <groupId>de.siegmar</groupId>
-      <artifactId>fastcsv</artifactId>
-      <version>${fastcsv.version}</version>
-    </dependency>
-    <!-- Apache Parquet, with stand-ins for the few Hadoop classes that it names. -->
-    <dependency>
-      <groupId>blue.strategic.parquet</groupId>
-      <artifactId>parquet-floor</artifactId>
+      <groupId>io.mssqlbcp</groupId>
+      <artifactId>flink-connector-mssql-bcp-debezium</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -81,20 +74,8 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
-      <groupId>org.apache.flink</groupId>
-      <artifactId>flink-test-utils</artifactId>
-      <version>${flink.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.mssqlbcp</groupId>
-      <artifactId>mssql-test-server</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -3,7 +3,6 @@ package io.mssqlbcp.cdc;
 import io.mssqlbcp.flink.MssqlDatabaseSink;
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.debezium.Placeholders;
-import io.mssqlbcp.flink.options.Options;
 import java.util.Map;
 import java.util.Set;
 import org.apache.flink.cdc.common.configuration.ConfigOption;
@@ -39,7 +38,6 @@ public final class MssqlDataSinkFactory implements DataSinkFactory {
                                         PipelineOptions.PIPELINE_LOCAL_TIME_ZONE.defaultValue()))
                 .ifPresent(zone -> sink.option(MssqlOptions.TIME_ZONE, zone));
         Map<String, String> options = context.getFactoryConfiguration().toMap();
-        return new MssqlDataSink(
-                sink.options(options).build(), new Placeholders(new Options(options)));
+        return new MssqlDataSink(sink.options(options).build(), Placeholders.of(options));
     }
 }

@@ -8,10 +8,12 @@ import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import java.time.ZoneOffset;
 import java.util.Map;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.jspecify.annotations.NullMarked;
 
 /**
  * Loads a {@link DataStream} of changes to any number of tables, and creates and alters those to
@@ -32,6 +34,8 @@ import org.apache.flink.streaming.api.datastream.DataStreamSink;
  * all tables. Nothing is ever dropped or narrowed. The changes of one key must come from one
  * subtask, in their order.
  */
+@NullMarked
+@PublicEvolving
 public final class MssqlDatabaseSink {
     private final Options options;
     private final SinkSettings settings;

@@ -12,6 +12,7 @@ import io.mssqlbcp.flink.temp.TempTables;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -20,6 +21,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.NullMarked;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +50,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>A value is stored as a T-SQL {@code INSERT} would store it, or the job fails and names it.
  * </ul>
  */
+@NullMarked
+@PublicEvolving
 public final class MssqlSink {
     private final SinkSettings settings;
     private final @Nullable TempTables temps;

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.TableChange;
@@ -53,6 +54,7 @@ import org.slf4j.LoggerFactory;
  * <p>It caches nothing, and connects when it is first asked something. Closing it drops its temp
  * tables.
  */
+@PublicEvolving
 public final class MssqlCatalog extends SchemaCatalog {
     private static final Logger LOG = LoggerFactory.getLogger(MssqlCatalog.class);
 

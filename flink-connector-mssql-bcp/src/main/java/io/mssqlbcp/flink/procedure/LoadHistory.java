@@ -12,7 +12,7 @@ import io.mssqlbcp.flink.staging.FileHistory;
 import io.mssqlbcp.flink.staging.PublishedLoads;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
-import io.mssqlbcp.flink.table.NamedTable;
+import io.mssqlbcp.flink.temp.NamedTable;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -14,7 +14,7 @@ import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
-import io.mssqlbcp.flink.table.NamedTable;
+import io.mssqlbcp.flink.temp.NamedTable;
 import java.sql.SQLException;
 import java.util.List;
 import org.apache.flink.table.annotation.ArgumentHint;

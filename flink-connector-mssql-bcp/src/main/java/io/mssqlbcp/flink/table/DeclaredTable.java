@@ -12,6 +12,7 @@ import io.mssqlbcp.flink.internals.TableUse;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.temp.NamedTable;
 import io.mssqlbcp.flink.temp.TempTables;
 import java.time.ZoneId;
 import java.util.HashMap;

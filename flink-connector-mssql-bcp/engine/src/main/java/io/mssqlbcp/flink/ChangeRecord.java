@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.TreeSet;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.api.common.typeinfo.TypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
@@ -17,6 +18,7 @@ import org.apache.flink.table.data.StringData;
  * and the row's own {@code RowKind} is ignored.
  */
 @TypeInfo(ChangeRecordType.Factory.class)
+@PublicEvolving
 public final class ChangeRecord {
     /** The type of a stream of these, for where Flink cannot infer it. */
     public static final TypeInformation<ChangeRecord> TYPE = new ChangeRecordType(false);

@@ -1,4 +1,4 @@
-package io.mssqlbcp.flink.table;
+package io.mssqlbcp.flink.temp;
 
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.PermanentException;
@@ -11,7 +11,6 @@ import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.staging.StagingSchema;
-import io.mssqlbcp.flink.temp.TempTables;
 import java.sql.SQLException;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +26,7 @@ public record NamedTable(Options options, String written, @Nullable TempTables t
         return describe(Sessions.fresh(new ConnectionFactory(options)));
     }
 
-    TableDescription describe(Sessions sessions) {
+    public TableDescription describe(Sessions sessions) {
         // Copying a temp table waits for its loads, which must not hold up a lent session.
         return WrittenName.parse(written).table().isTemp()
                 ? Sessions.fresh(new ConnectionFactory(options)).ask(this::describeOn)
@@ -50,7 +49,7 @@ public record NamedTable(Options options, String written, @Nullable TempTables t
         return new ValidationException("There is no table " + table + " that the login may see.");
     }
 
-    void truncate() {
+    public void truncate() {
         ConnectionFactory connector = new ConnectionFactory(options);
         TableName name = WrittenName.parse(written).table();
         if (temps != null && name.isTemp()) {

@@ -1,10 +1,12 @@
 package io.mssqlbcp.flink;
 
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
 
 /** The options of {@link MssqlDatabaseSink} beside those of {@link MssqlOptions}. */
+@PublicEvolving
 public final class MssqlSyncOptions {
     /** {@code sync.tables}: the source tables to load. */
     public static final ConfigOption<String> TABLES =

@@ -68,7 +68,7 @@ final class QueryOutput implements Session.ResultReader {
                 } while (result.next());
                 writer.finish();
             } catch (IOException | UncheckedIOException e) {
-                throw new PermanentException(e.getMessage(), e);
+                throw new PermanentException(String.valueOf(e.getMessage()), e);
             }
         }
     }

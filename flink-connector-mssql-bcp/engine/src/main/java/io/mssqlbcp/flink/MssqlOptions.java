@@ -4,6 +4,7 @@ import static org.apache.flink.configuration.ConfigOptions.key;
 
 import java.time.Duration;
 import java.util.Locale;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.connector.base.DeliveryGuarantee;
@@ -14,6 +15,7 @@ import org.apache.flink.table.connector.source.lookup.cache.trigger.PeriodicCach
  * The options of the catalog, the table connector and {@link MssqlSink}. Each has its default and
  * its full description, which {@code docs/options.md} lists.
  */
+@PublicEvolving
 public final class MssqlOptions {
     /** The value of {@code 'connector'}, and of a catalog's {@code 'type'}. */
     public static final String IDENTIFIER = "mssql-bcp";

@@ -3,9 +3,11 @@ package io.mssqlbcp.flink;
 import static org.apache.flink.configuration.ConfigOptions.key;
 
 import java.util.Locale;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 
 /** The options of the table {@code sys.debezium_json}, beside {@link MssqlSyncOptions}. */
+@PublicEvolving
 public final class MssqlDebeziumOptions {
     /** {@code debezium.trust-defaults}: whether a column's default never stands for NULL. */
     public static final ConfigOption<Boolean> TRUST_DEFAULTS =

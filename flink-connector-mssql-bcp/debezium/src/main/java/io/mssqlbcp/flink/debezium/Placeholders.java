@@ -14,12 +14,15 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import org.apache.flink.annotation.Experimental;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /** The forms, one for each kind of column, that stand for a large value that was not sent. */
+@Experimental
 public final class Placeholders implements Serializable {
     private static final long serialVersionUID = 1L;
     private static final String HEX = "hex:";
@@ -32,7 +35,12 @@ public final class Placeholders implements Serializable {
     private final HashSet<JsonValue> forms = new HashSet<>();
     private final BitSet lengths = new BitSet();
 
-    public Placeholders(Options options) {
+    /** The placeholders that a sink with these options expects, as SQL spells them. */
+    public static Placeholders of(Map<String, String> options) {
+        return new Placeholders(new Options(options));
+    }
+
+    Placeholders(Options options) {
         options.require(
                 MssqlDebeziumOptions.PLACEHOLDER,
                 text -> text.matches("hex:(\\p{XDigit}{2})+|(?!hex:).+"),
@@ -73,7 +81,7 @@ public final class Placeholders implements Serializable {
         return (lengths.get(value.text().length()) && forms.contains(value)) || hasEachByte(value);
     }
 
-    /** The same for one of Flink's internal values. */
+    /** Whether one of Flink's internal values, of this type, stands for one that was not sent. */
     public boolean contains(Object value, LogicalType type) {
         return switch (type.getTypeRoot()) {
             case CHAR, VARCHAR -> contains(JsonValue.string(value.toString()));

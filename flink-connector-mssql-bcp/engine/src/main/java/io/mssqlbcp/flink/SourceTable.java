@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarCharType;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * A table of the source, with one version of its schema. It is immutable. Make one for each version
  * and share it among that version's {@link ChangeRecord}s.
  */
+@PublicEvolving
 public final class SourceTable implements Serializable {
     private static final long serialVersionUID = 1L;
 

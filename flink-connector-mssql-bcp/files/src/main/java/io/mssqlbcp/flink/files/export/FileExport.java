@@ -11,7 +11,7 @@ import io.mssqlbcp.flink.source.MssqlSource;
 import io.mssqlbcp.flink.source.Reading;
 import io.mssqlbcp.flink.source.query.Condition;
 import io.mssqlbcp.flink.source.query.Select;
-import io.mssqlbcp.flink.table.NamedTable;
+import io.mssqlbcp.flink.temp.NamedTable;
 import io.mssqlbcp.flink.temp.TempTables;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.io.Closeable;
