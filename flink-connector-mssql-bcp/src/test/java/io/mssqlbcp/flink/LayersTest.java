@@ -17,8 +17,8 @@ class LayersTest {
             List.of(
                     "catalog",
                     "procedure",
-                    "files",
                     "table",
+                    "files",
                     "debezium",
                     "temp",
                     "sink",

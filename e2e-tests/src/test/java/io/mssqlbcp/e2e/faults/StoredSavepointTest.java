@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -128,6 +129,37 @@ class StoredSavepointTest extends StreamTestBase {
                         + " CAST(id AS varchar(9)) + '}'");
         assertThat(owner.lines(retry)).singleElement().asString().startsWith("LOADED|" + rejected);
         assertThat(db.count(TARGET)).isEqualTo(200);
+    }
+
+    /**
+     * A release kept ASCII text in a varchar twin of its column. The pending load has values in
+     * both.
+     */
+    @Test
+    void stagingTableWithAsciiTwinsIsPublished() throws Exception {
+        Path stored = Path.of("src/test/resources/stored-tables/ascii-twins");
+        db.run(Files.readString(stored.resolve("server.sql")).split(";\n"));
+        script =
+                LongStream.range(0, 71)
+                        .mapToObj(
+                                id ->
+                                        Row.of(
+                                                id,
+                                                id % 10 == 9
+                                                        ? null
+                                                        : "the text of row "
+                                                                + id
+                                                                + (id % 10 == 0 ? " я" : "")))
+                        .toList();
+
+        restore(stored.toAbsolutePath().toString(), OPTIONS[0], OPTIONS[1]).feed(71).stop();
+
+        assertThat(db.lines("SELECT * FROM " + TARGET + " ORDER BY id"))
+                .isEqualTo(
+                        script.stream()
+                                .map(row -> row.getField(0) + "|" + row.getField(1))
+                                .toList());
+        assertThat(tables()).extracting(TableName::table).containsExactly("ledger", "t");
     }
 
     /** Each sink had a committer of its own then, and each has loads pending. */

@@ -9,7 +9,7 @@ import io.mssqlbcp.flink.sink.commit.GroupCollector;
 import io.mssqlbcp.flink.sink.commit.LoadCommitter;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.Neighbours;
+import io.mssqlbcp.flink.sink.plan.RestOfJob;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.state.Load;
@@ -107,8 +107,8 @@ final class TransactionGroup {
                                                                 .contains(scan)));
     }
 
-    Neighbours around(PlannedSink<?> sink) {
-        return new Neighbours(
+    RestOfJob around(PlannedSink<?> sink) {
+        return new RestOfJob(
                 members.stream().map(member -> member.graphId).toList(),
                 !scans.isEmpty(),
                 ofJob.stream()

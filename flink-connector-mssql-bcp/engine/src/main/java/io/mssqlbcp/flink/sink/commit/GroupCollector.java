@@ -18,11 +18,9 @@ import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
 import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedMultiInput;
 import org.apache.flink.streaming.api.operators.TwoInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.util.IOUtils;
 
 /**
  * Hands the committer, at once, the loads that a transaction group publishes together.
@@ -31,7 +29,7 @@ import org.apache.flink.util.IOUtils;
  * sinks that publish at their end, which wait for each other; it also ends no sooner than the scans
  * that must not meet the group's rows.
  */
-public final class GroupCollector extends AbstractStreamOperator<CommittableMessage<Load>>
+public final class GroupCollector extends AbstractCollector
         implements TwoInputStreamOperator<
                         CommittableMessage<Load>,
                         CommittableMessage<Load>,
@@ -40,11 +38,9 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
     private static final long serialVersionUID = 1L;
     private static final int ENDING = 2;
 
-    private final List<JobSink> sinks;
-
     private transient ListState<Load> heldState;
     private transient ListState<Load> remindersState;
-    private transient CarriedBudget budget;
+
     private transient List<Load> held;
 
     /** For each sink that has ended, and may have left rows waiting. */
@@ -52,11 +48,10 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
 
     private transient Set<Integer> endedInputs;
     private transient boolean putOff;
-    private transient long lastCheckpoint;
 
     @SuppressWarnings("NullAway.Init") // Flink calls initializeState first
     public GroupCollector(List<JobSink> sinks) {
-        this.sinks = sinks;
+        super(sinks);
     }
 
     @Override
@@ -64,12 +59,11 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
         super.initializeState(context);
         heldState = StateFormat.LOAD.state(context, "held");
         remindersState = StateFormat.LOAD.state(context, "reminders");
-        budget = new CarriedBudget(sinks, getRuntimeContext().getJobInfo());
-        budget.unpublished.reportTo(getMetricGroup());
+
         held = new ArrayList<>();
         reminders = new LinkedHashMap<>();
         endedInputs = new HashSet<>();
-        lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+
         heldState.get().forEach(held::add);
         remindersState.get().forEach(load -> reminders.put(load.sender().name(), load));
     }
@@ -96,10 +90,9 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
         }
         held.removeIf(earlier -> earlier.isEmpty() && earlier.sender().equals(load.sender()));
         List<List<Message>> parts = new ArrayList<>(load.parts());
-        if (budget.isExceededBy(
-                load.carriedBytes() + held.stream().mapToLong(Load::carriedBytes).sum())) {
+        if (isOverBudget(load.carriedBytes() + held.stream().mapToLong(Load::carriedBytes).sum())) {
             for (int i = 0; i < parts.size(); i++) {
-                parts.set(i, budget.stage(sink, parts.get(i), load.checkpointId() - 1));
+                parts.set(i, stage(sink, parts.get(i), load.checkpointId() - 1));
             }
         }
         held.add(load.withParts(parts));
@@ -109,9 +102,9 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
     public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         super.prepareSnapshotPreBarrier(checkpointId);
         boolean scanning =
-                sinks.get(0).job().neighbours().awaitsScans() && !endedInputs.contains(ENDING);
+                sinks.get(0).job().restOfJob().awaitsScans() && !endedInputs.contains(ENDING);
         if (!hasEnded() && !putOff && !scanning) {
-            emit(checkpointId);
+            emitDue(checkpointId);
         }
         putOff = false;
         lastCheckpoint = checkpointId;
@@ -121,7 +114,7 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
     public void endInput(int input) {
         endedInputs.add(input);
         if (hasEnded()) {
-            emit(lastCheckpoint + 1);
+            emitDue(lastCheckpoint + 1);
         }
     }
 
@@ -129,7 +122,7 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
         return endedInputs.size() == 2;
     }
 
-    private void emit(long checkpointId) {
+    private void emitDue(long checkpointId) {
         List<Load> due =
                 Stream.concat(held.stream(), reminders.values().stream())
                         .filter(this::isDue)
@@ -137,7 +130,7 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
                         .toList();
         held.removeIf(this::isDue);
         if (!due.isEmpty()) {
-            budget.emit(due, checkpointId, output);
+            emit(due, checkpointId);
         }
     }
 
@@ -153,16 +146,5 @@ public final class GroupCollector extends AbstractStreamOperator<CommittableMess
         super.snapshotState(context);
         heldState.update(held);
         remindersState.update(List.copyOf(reminders.values()));
-    }
-
-    @Override
-    public void notifyCheckpointComplete(long checkpointId) throws Exception {
-        super.notifyCheckpointComplete(checkpointId);
-        budget.completed(checkpointId);
-    }
-
-    @Override
-    public void close() throws Exception {
-        IOUtils.closeAll(budget, super::close);
     }
 }

@@ -64,25 +64,7 @@ final class Housekeeper {
     private void tidy(Load load, long beforeCheckpoint, Retries retries)
             throws InterruptedException {
         try {
-            retries.run(
-                    session,
-                    () -> {
-                        session.ensureConnected();
-                        settings.staging().dropHeaps(session, run.tag(), beforeCheckpoint);
-                        if (load.key().sequence() > 1) {
-                            new Ledger(session, settings.staging())
-                                    .prune(load.key(), settings.get(MssqlOptions.LEDGER_RETENTION));
-                        }
-                        if (settings.rule().sequence() != null) {
-                            Marks.prune(
-                                    session,
-                                    settings.staging(),
-                                    load.target(),
-                                    settings.get(MssqlOptions.LEDGER_RETENTION));
-                        }
-                        session.commit();
-                        return true;
-                    });
+            retries.run(session, () -> tidy(load, beforeCheckpoint));
         } catch (SQLException e) {
             LOG.warn(
                     "Could not tidy {} after loading {}: {}",
@@ -90,5 +72,19 @@ final class Housekeeper {
                     load.target(),
                     ServerErrors.text(e));
         }
+    }
+
+    private boolean tidy(Load load, long beforeCheckpoint) throws SQLException {
+        Duration retention = settings.get(MssqlOptions.LEDGER_RETENTION);
+        session.ensureConnected();
+        settings.staging().dropHeaps(session, run.tag(), beforeCheckpoint);
+        if (load.key().sequence() > 1) {
+            new Ledger(session, settings.staging()).prune(load.key(), retention);
+        }
+        if (settings.rule().sequence() != null) {
+            Marks.prune(session, settings.staging(), load.target(), retention);
+        }
+        session.commit();
+        return true;
     }
 }

@@ -3,11 +3,12 @@ package io.mssqlbcp.flink.sink.commit;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.LoadException;
-import io.mssqlbcp.flink.sink.plan.SourceRegistry;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.state.SourceRegistry;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import java.sql.SQLException;
+import java.util.List;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.table.api.ValidationException;
@@ -28,14 +29,14 @@ final class KnownSources {
         for (Message known : state.get()) {
             // Excluding a table frees its target.
             if (known instanceof Message.Source source && rules.selects(source.name())) {
-                registry.add(new SourceRegistry.Entry(source.table(), source.name()));
+                registry.add(source);
             }
         }
     }
 
     void admit(Message.Source source) throws LoadException {
         try (Session session = Session.autoCommit(sink.settings().connector())) {
-            registry.admit(new SourceRegistry.Entry(source.table(), source.name()), session);
+            registry.admit(source, session);
         } catch (ValidationException e) {
             throw sink.job().lasting(SourceRegistry.cannotLoad(source.name(), e));
         } catch (SQLException e) {
@@ -44,9 +45,6 @@ final class KnownSources {
     }
 
     void snapshot() throws Exception {
-        state.update(
-                registry.entries().stream()
-                        .<Message>map(entry -> new Message.Source(entry.target(), entry.source()))
-                        .toList());
+        state.update(List.copyOf(registry.all()));
     }
 }

@@ -16,18 +16,7 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** Decides by the ledger whether a part of a load may be published, and if not, what is left. */
-final class LedgerProtocol {
-    private final SinkSettings settings;
-    private final RunId run;
-    private final Session session;
-    private final Ledger ledger;
-
-    LedgerProtocol(SinkSettings settings, RunId run, Session session, Ledger ledger) {
-        this.settings = settings;
-        this.run = run;
-        this.session = session;
-        this.ledger = ledger;
-    }
+record LedgerProtocol(SinkSettings settings, RunId run, Session session, Ledger ledger) {
 
     /** These lock the load's row for this transaction, if that part is the next one due. */
     List<BatchedUpdate> claims(NextPart progress) throws SQLException {

@@ -24,11 +24,9 @@ import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
-import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * loads without a gap. Flink keeps these channels aligned, so those are just the batches whose rows
  * the checkpoint counts as read.
  */
-public final class LoadCollector extends AbstractStreamOperator<CommittableMessage<Load>>
+public final class LoadCollector extends AbstractCollector
         implements OneInputStreamOperator<CommittableMessage<Message>, CommittableMessage<Load>>,
                 BoundedOneInput {
     private static final long serialVersionUID = 1L;
@@ -46,7 +44,7 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
     private final JobShape job;
 
     private transient ListState<CollectorState> state;
-    private transient CarriedBudget budget;
+
     private transient UUID sinkId;
     private transient Ledger.Key newest;
     private transient boolean oneLoadEmitted;
@@ -57,13 +55,12 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
     private transient @Nullable KnownSources sources;
     private transient boolean ended;
 
-    private transient long lastCheckpoint;
-
     /** Whether a load is due even without rows, to create or widen the table. */
     private transient boolean definitionDue;
 
     @SuppressWarnings("NullAway.Init") // Flink calls initializeState first
     public LoadCollector(JobSink sink) {
+        super(List.of(sink));
         this.sink = sink;
         this.plan = sink.plan();
         this.job = sink.job();
@@ -73,9 +70,9 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
         state = StateFormat.COLLECTOR.state(context, "collector");
-        budget = new CarriedBudget(List.of(sink), getRuntimeContext().getJobInfo());
+
         RunId run = sink.run(getRuntimeContext().getJobInfo());
-        lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+
         definitionDue = plan.changesDefinition();
 
         held = new ArrayList<>();
@@ -97,8 +94,7 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
             restored.held().forEach(batch -> hold(batch.orInto(plan.table())));
             retractions.restore(restored.retractions());
         }
-        getMetricGroup().gauge("pendingLoads", budget::unconfirmedCheckpoints);
-        budget.unpublished.reportTo(getMetricGroup());
+        getMetricGroup().gauge("pendingLoads", this::unconfirmedCheckpoints);
     }
 
     @Override
@@ -114,8 +110,8 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
                 return;
             }
             hold(message.getCommittable());
-            if (budget.isExceededBy(heldBytes)) {
-                held = budget.stage(sink, held, lastCheckpoint);
+            if (isOverBudget(heldBytes)) {
+                held = stage(sink, held, lastCheckpoint);
                 heldBytes = 0;
             }
         }
@@ -138,9 +134,9 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
         if (job.publishesAtCheckpoints() && !ended) {
             if (retractions.awaitNewRows()) {
                 // A summary of no loads has the transaction group's other sinks wait too.
-                budget.emit(List.of(), checkpointId, output);
+                emit(List.of(), checkpointId);
             } else {
-                emit(checkpointId, false);
+                emitLoad(checkpointId, false);
             }
         }
         lastCheckpoint = checkpointId;
@@ -149,10 +145,10 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
     @Override
     public void endInput() {
         ended = true;
-        emit(lastCheckpoint + 1, true);
+        emitLoad(lastCheckpoint + 1, true);
     }
 
-    private void emit(long checkpointId, boolean last) {
+    private void emitLoad(long checkpointId, boolean last) {
         Purpose purpose = oneLoadEmitted ? Purpose.INSERT : plan.purpose();
         List<Batch> deletes = retractions.takeDeletes();
         held.addAll(deletes);
@@ -191,7 +187,7 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
                         plan.table(),
                         purpose,
                         publishes ? parts : List.of());
-        budget.emit(List.of(load), checkpointId, output);
+        emit(List.of(load), checkpointId);
         oneLoadEmitted |= finite;
         definitionDue = false;
         held.clear();
@@ -227,16 +223,5 @@ public final class LoadCollector extends AbstractStreamOperator<CommittableMessa
                                 oneLoadEmitted,
                                 held,
                                 retractions.snapshot(context.getCheckpointId()))));
-    }
-
-    @Override
-    public void notifyCheckpointComplete(long checkpointId) throws Exception {
-        super.notifyCheckpointComplete(checkpointId);
-        budget.completed(checkpointId);
-    }
-
-    @Override
-    public void close() throws Exception {
-        IOUtils.closeAll(budget, super::close);
     }
 }

@@ -106,7 +106,7 @@ public final class LoadCommitter implements Committer<Load> {
         // Each sink of a group has an idle committer of its own too.
         if (!signals
                 && context.getTaskInfo().getIndexOfThisSubtask() == 0
-                && sinks.size() == sinks.get(0).job().neighbours().group().size()) {
+                && sinks.size() == sinks.get(0).job().restOfJob().group().size()) {
             connectEarly();
         }
     }
@@ -151,7 +151,7 @@ public final class LoadCommitter implements Committer<Load> {
         }
         unpublished.removeUpTo(Long.MAX_VALUE);
         if (publishedHere) {
-            lastPublishMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+            lastPublishMillis = millisSince(start);
         } else {
             requests.stream()
                     .filter(request -> !request.getCommittable().isEmpty())
@@ -247,36 +247,32 @@ public final class LoadCommitter implements Committer<Load> {
                             requireNonNull(bySink.get(account)),
                             shares.get(i),
                             counts.get(i),
-                            TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)));
+                            millisSince(start)));
         }
         if (signals && !due.isEmpty()) {
             busy.switchOff(session);
         }
-        if (!BatchedUpdate.runTogether(session, confirmations)) {
-            throw new PermanentException(
-                    "A trigger, 'sink.pre-sql' or 'sink.post-sql' rolled the load's transaction"
-                            + " back without raising an error.");
-        }
-        session.runDeferred();
+        transaction.confirm(confirmations);
         sent = counts;
         session.commit();
+        countSent();
+        transaction.committed(shares);
         for (int i = 0; i < shares.size(); i++) {
             SinkShare.Counts count = counts.get(i);
+            account(shares.get(i).load()).leftWaiting(count.waiting(), count.waitingIn());
             LOG.info(
                     "Committed {} in {} ms: {} rows applied, {} rejected, {} waiting.",
                     shares.get(i).load(),
-                    TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start),
+                    millisSince(start),
                     count.rows(),
                     count.rejected(),
                     count.waiting());
         }
-        countSent();
-        transaction.committed(shares);
-        for (int i = 0; i < shares.size(); i++) {
-            account(shares.get(i).load())
-                    .leftWaiting(counts.get(i).waiting(), counts.get(i).waitingIn());
-        }
         return parts.stream().map(NextPart::next).toList();
+    }
+
+    static long millisSince(long nanoTime) {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime);
     }
 
     private boolean claim(List<NextPart> due) throws SQLException {

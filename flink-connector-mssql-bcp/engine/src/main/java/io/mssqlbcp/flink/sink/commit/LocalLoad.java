@@ -34,12 +34,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.util.function.SupplierWithException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A load that a procedure publishes itself, with no job. It takes the way of a sink's load, in a
@@ -73,7 +71,7 @@ public final class LocalLoad {
     private final LoadTransaction transaction;
     private final Ledger ledger;
     private final UUID id = UUID.randomUUID();
-    private @Nullable BatchedUpdate confirmation;
+    private final List<BatchedUpdate> confirmations = new ArrayList<>();
 
     /** {@code name} stands in the ledger for the job's. */
     public LocalLoad(Session session, Ledger ledger, Options options, String name) {
@@ -129,13 +127,9 @@ public final class LocalLoad {
     }
 
     private <T> T attempt(SupplierWithException<T, SQLException> work) throws SQLException {
-        confirmation = null;
+        confirmations.clear();
         T result = session.patiently(work);
-        if (confirmation != null && !BatchedUpdate.runTogether(session, List.of(confirmation))) {
-            throw new PermanentException(
-                    "A trigger rolled the load's transaction back without raising an error.");
-        }
-        session.runDeferred();
+        transaction.confirm(confirmations);
         return result;
     }
 
@@ -185,14 +179,8 @@ public final class LocalLoad {
         }
         List<SinkShare.Counts> counts = transaction.apply(shares);
         SinkShare.Counts total = sum(counts);
-        confirmation =
-                ledger.confirm(
-                        key,
-                        id,
-                        true,
-                        total.checkedRejects(),
-                        total.report(
-                                name, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)));
+        Ledger.Report report = total.report(name, LoadCommitter.millisSince(start));
+        confirmations.add(ledger.confirm(key, id, true, total.checkedRejects(), report));
         return sum(counts.subList(0, inherited));
     }
 

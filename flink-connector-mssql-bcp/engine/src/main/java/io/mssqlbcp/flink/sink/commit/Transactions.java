@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.sink.commit;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.schema.KeyOrder;
 import io.mssqlbcp.flink.schema.TableDescription;
@@ -9,11 +7,8 @@ import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.state.Load;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Divides the loads that arrive together among transactions. As a rule there is one. */
 record Transactions(Function<Load, JobSink> sinkOf) {
@@ -21,31 +16,28 @@ record Transactions(Function<Load, JobSink> sinkOf) {
         if (loads.size() > 1 && loads.stream().anyMatch(load -> load.parts().size() > 1)) {
             return aroundParts(loads);
         }
-        // A user's T-SQL must not run for rows that only go on waiting. Alone, such a try is rolled
-        // back.
-        Map<Boolean, List<Load>> apart =
-                loads.stream()
-                        .collect(
-                                Collectors.partitioningBy(
-                                        load ->
-                                                load.mayWait()
-                                                        && sinkOf.apply(load)
-                                                                .settings()
-                                                                .hasUserSql()
-                                                        && loads.stream()
-                                                                .noneMatch(
-                                                                        other ->
-                                                                                other.sender()
-                                                                                                .equals(
-                                                                                                        load
-                                                                                                                .sender())
-                                                                                        && !other
-                                                                                                .isEmpty())));
-        return Stream.concat(
-                        Stream.of(requireNonNull(apart.get(false))),
-                        requireNonNull(apart.get(true)).stream().map(List::of))
-                .filter(some -> !some.isEmpty())
-                .toList();
+        List<List<Load>> transactions = new ArrayList<>(List.of(new ArrayList<>()));
+        for (Load load : loads) {
+            if (goesAlone(load, loads)) {
+                transactions.add(List.of(load));
+            } else {
+                transactions.get(0).add(load);
+            }
+        }
+        transactions.removeIf(List::isEmpty);
+        return transactions;
+    }
+
+    /**
+     * A user's T-SQL must not run for rows that only go on waiting. Alone, such a try is rolled
+     * back.
+     */
+    private boolean goesAlone(Load load, List<Load> all) {
+        return load.mayWait()
+                && sinkOf.apply(load).settings().hasUserSql()
+                && all.stream()
+                        .filter(other -> other.sender().equals(load.sender()))
+                        .allMatch(Load::isEmpty);
     }
 
     /**

@@ -64,8 +64,11 @@ public final class RetractionMatcher extends KeyedProcessFunction<RowData, RowDa
                         Arrays.stream(fields)
                                 .mapToObj(field -> format.rowType().getTypeAt(field).copy(true))
                                 .toArray(LogicalType[]::new));
+        RowDataSerializer keys = new RowDataSerializer(keyType);
+        KeySelector<RowData, RowData> key =
+                row -> comparable(keys, ProjectedRowData.from(fields).replaceRow(row));
         return Optional.of(
-                changes.keyBy(new Key(keyType, fields), InternalTypeInfo.of(keyType))
+                changes.keyBy(key, InternalTypeInfo.of(keyType))
                         .process(
                                 new RetractionMatcher(
                                         format.rowType(),
@@ -115,22 +118,5 @@ public final class RetractionMatcher extends KeyedProcessFunction<RowData, RowDa
         RowData copy = serializer.toBinaryRow(row).copy();
         copy.setRowKind(RowKind.INSERT);
         return copy;
-    }
-
-    private static final class Key implements KeySelector<RowData, RowData> {
-        private static final long serialVersionUID = 1L;
-
-        private final RowDataSerializer serializer;
-        private final int[] fields;
-
-        Key(RowType keyType, int[] fields) {
-            this.serializer = new RowDataSerializer(keyType);
-            this.fields = fields;
-        }
-
-        @Override
-        public RowData getKey(RowData row) {
-            return comparable(serializer, ProjectedRowData.from(fields).replaceRow(row));
-        }
     }
 }

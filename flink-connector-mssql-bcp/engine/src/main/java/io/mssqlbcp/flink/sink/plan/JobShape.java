@@ -33,7 +33,7 @@ public record JobShape(
         boolean bounded,
         boolean batch,
         Duration checkpointInterval,
-        Neighbours neighbours,
+        RestOfJob restOfJob,
         boolean publishesAtCheckpoints,
         boolean updatesByDeleting,
         boolean deletesRepeatLastRow)
@@ -44,13 +44,13 @@ public record JobShape(
                     true,
                     true,
                     Duration.ZERO,
-                    new Neighbours(List.of(), false, Set.of(), true),
+                    new RestOfJob(List.of(), false, Set.of(), true),
                     false,
                     false,
                     false);
 
     /** Refuses a job whose checkpoints cannot give the sink's guarantee. */
-    public static JobShape of(DataStream<?> input, SinkPlan plan, Neighbours neighbours) {
+    public static JobShape of(DataStream<?> input, SinkPlan plan, RestOfJob restOfJob) {
         StreamExecutionEnvironment env = input.getExecutionEnvironment();
         ReadableConfig config = env.getConfiguration();
         CheckpointConfig checkpoints = env.getCheckpointConfig();
@@ -93,7 +93,7 @@ public record JobShape(
                 bounded,
                 batch,
                 Duration.ofMillis(checkpointed ? checkpoints.getCheckpointInterval() : 0),
-                neighbours,
+                restOfJob,
                 checkpointed && !isOneLoad(input.getTransformation(), plan),
                 Upstream.isMaterialized(input.getTransformation())
                         // Elsewhere, it does no harm to apply both halves.
@@ -125,7 +125,7 @@ public record JobShape(
     /** A name for a staging table that is started after that checkpoint. */
     public TableName newHeap(SinkPlan plan, RunId run, long afterCheckpoint) {
         boolean outlastsAStop =
-                (!publishesAtCheckpoints || neighbours.awaitsScans())
+                (!publishesAtCheckpoints || restOfJob.awaitsScans())
                         && !batch
                         && plan.provenance() == null;
         return plan.settings().staging().newHeap(run.tag(), afterCheckpoint, outlastsAStop);
@@ -137,7 +137,7 @@ public record JobShape(
      * its unpublished rows.
      */
     public boolean failsFast() {
-        return neighbours.jobEnds();
+        return restOfJob.jobEnds();
     }
 
     /** A failure that the same job would meet again. */

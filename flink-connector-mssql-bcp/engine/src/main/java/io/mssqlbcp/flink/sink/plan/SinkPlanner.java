@@ -30,17 +30,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a request against the server before the job starts. It changes nothing there. */
 public final class SinkPlanner {
-
     private final SinkRequest request;
     private final SinkSettings settings;
-
     private final Session session;
     private final boolean bounded;
 
     private SinkPlanner(SinkRequest request, Session session, boolean bounded) {
         this.request = request;
         this.settings = request.settings();
-
         this.session = session;
         this.bounded = bounded;
     }

@@ -58,8 +58,7 @@ final class AppendPublisher implements Publisher {
         if (step != Step.INSERT) {
             return;
         }
-        List<SqlColumn> columns =
-                TargetColumns.holding(batches.get(0).layout(), target.table()).values();
+        List<SqlColumn> columns = target.current(batches.get(0).layout()).values();
         target.tally().add(step, Batch.rowsIn(batches));
         List<Batch> rest = batches;
         List<Batch.Carried> carried = Message.only(Batch.Carried.class, batches);
@@ -103,7 +102,7 @@ final class AppendPublisher implements Publisher {
     @Override
     public WorkTable rows() throws SQLException {
         StagedRows rows = all();
-        Layout layout = TargetColumns.holding(rows.layout(), target.table());
+        Layout layout = target.current(rows.layout());
         WorkTable work = new WorkTable(new ChangeStatements(target, layout, List.of(), false));
         work.gatherNew(rows);
         return work;

@@ -18,6 +18,7 @@ import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.WaitingBatch;
+import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.staging.RetryOptions;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import java.sql.SQLException;
@@ -94,7 +95,7 @@ public record Inheritance(Options options, Load host, boolean expires) {
 
     private TablePlan plan(TableDescription table, Layout encoded, WaitingBatch.Terms terms)
             throws SQLException {
-        Layout layout = TargetColumns.holding(encoded, table);
+        Layout layout = Target.current(encoded, table);
         Map<String, String> given =
                 RetryOptions.toLoad(RetryOptions.read(terms.options()), layout.keyColumns());
         given.put(MssqlOptions.FOREIGN_KEY_WAIT.key(), terms.longestWait().toMillis() + " ms");

@@ -74,8 +74,7 @@ final class KeyRuns {
                 // Appended rows have no order to keep.
                 byKey.computeIfAbsent(
                                 layout.isUpsert()
-                                        ? Set.copyOf(
-                                                TargetColumns.holding(layout, table).keyColumns())
+                                        ? Set.copyOf(target.current(layout).keyColumns())
                                         : layout,
                                 any -> new ArrayList<>())
                         .add(alike);
@@ -108,10 +107,7 @@ final class KeyRuns {
             runs.add(
                     new TableInput.Run(
                             shapes,
-                            shapes.isEmpty()
-                                    ? keyOnly
-                                    : LayoutMerge.union(
-                                            TargetColumns.holding(shapes, target.table())),
+                            shapes.isEmpty() ? keyOnly : LayoutMerge.union(target.current(shapes)),
                             Math.max(after, start(key)),
                             until,
                             deletesAll ? OptionalLong.of(truncated) : OptionalLong.empty()));

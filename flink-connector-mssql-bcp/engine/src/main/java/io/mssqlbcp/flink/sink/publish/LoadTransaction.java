@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.publish;
 
+import io.mssqlbcp.flink.connection.BatchedUpdate;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.ServerErrors;
@@ -99,6 +100,16 @@ public final class LoadTransaction {
                     ? shortcuts.giveUp(Shortcut.KNOWN_DESCRIPTIONS, e)
                     : e;
         }
+    }
+
+    /** Marks the claimed parts as published. It is the last thing before the {@code COMMIT}. */
+    public void confirm(List<BatchedUpdate> confirmations) throws SQLException {
+        if (!BatchedUpdate.runTogether(session, confirmations)) {
+            throw new PermanentException(
+                    "A trigger, 'sink.pre-sql' or 'sink.post-sql' rolled the load's transaction"
+                            + " back without raising an error.");
+        }
+        session.runDeferred();
     }
 
     public void committed(List<SinkShare> shares) {

@@ -25,7 +25,7 @@ record NewKeysPublisher(Target target, StagedRows staged, long count) implements
     /** Empty unless one query shows that no row needs more than an insert. */
     static Optional<Publisher> of(Target target, StagedRows staged, long count)
             throws SQLException {
-        Layout layout = TargetColumns.holding(staged.layout(), target.table());
+        Layout layout = target.current(staged.layout());
         List<String> key = layout.keyNames();
         TableDescription table = target.table();
         MergeRule rule = target.rule();
@@ -73,7 +73,7 @@ record NewKeysPublisher(Target target, StagedRows staged, long count) implements
         }
         try {
             target.inserting(
-                    TargetColumns.holding(staged.layout(), target.table()).values(),
+                    target.current(staged.layout()).values(),
                     () -> staged.appendTo(target.session(), target.name(), target.tableLock()));
         } catch (PermanentException e) {
             // A later change of a refused row's key may be good.

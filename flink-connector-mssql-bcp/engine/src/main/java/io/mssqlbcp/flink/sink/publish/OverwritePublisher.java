@@ -25,14 +25,7 @@ import java.util.stream.Stream;
  * Makes the table, or a range of it, hold just the load's rows, and changes those that stay in
  * place.
  */
-final class OverwritePublisher implements Publisher {
-    private final Target target;
-    private final WorkTable work;
-
-    private OverwritePublisher(Target target, WorkTable work) {
-        this.target = target;
-        this.work = work;
-    }
+record OverwritePublisher(Target target, WorkTable work) implements Publisher {
 
     /**
      * Empty if the table is to be emptied instead, which is faster. That would renumber an
@@ -48,7 +41,7 @@ final class OverwritePublisher implements Publisher {
         if (!childLoaded && (!worthKeeping || Batch.rowsIn(batches) == 0)) {
             return Optional.empty();
         }
-        Layout layout = TargetColumns.holding(batches.get(0).layout(), table);
+        Layout layout = target.current(batches.get(0).layout());
         List<String> names = layout.names();
         List<Integer> key =
                 layout.isUpsert()

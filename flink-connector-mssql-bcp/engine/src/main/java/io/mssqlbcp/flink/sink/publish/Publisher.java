@@ -11,27 +11,11 @@ interface Publisher {
     /** Applies all rows that need this step, at once. */
     void apply(Step step) throws SQLException;
 
-    /** Whether the input deletes rows. */
-    default boolean deletes() {
-        return false;
-    }
-
-    /** Whether the input deletes a stored row, and writes its key again. */
-    default boolean createsAgain() throws SQLException {
-        return false;
-    }
-
-    /** Called if another publisher may have changed the table. */
-    default void restate() throws SQLException {}
-
     /** Whether it has rows that the sink's own rule forbids. */
     boolean breaksRule() throws SQLException;
 
-    /**
-     * Once its rows have been applied, by itself or by a scheduler. Returns those that must follow
-     * them.
-     */
-    default Optional<WorkTable> finish() throws SQLException {
+    /** Its work table, if its rows are changes that have been compared with the target's. */
+    default Optional<WorkTable> changes() {
         return Optional.empty();
     }
 

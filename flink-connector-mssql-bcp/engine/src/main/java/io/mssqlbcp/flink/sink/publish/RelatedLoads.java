@@ -180,8 +180,9 @@ final class RelatedLoads {
             } else {
                 each.apply(List.of(Step.DELETE));
             }
-            if (sharesTable(each.load)) {
-                each.load.perform(each.publisher::restate);
+            if (sharesTable(each.load) && each.publisher.changes().isPresent()) {
+                // The other load may have changed the rows that these were compared with.
+                each.load.attempt(each.publisher.changes().get()::restate);
             }
             each.apply(Step.WRITES);
         }
@@ -205,10 +206,12 @@ final class RelatedLoads {
         return load.sink().toSchedule(load.layout(), work);
     }
 
+    /** Applies the changes that must follow the others, such as soft deletes. */
     private void finish(Publishing applied) throws SQLException {
         Target target = applied.load.target();
 
-        WorkTable later = applied.publisher.finish().orElse(null);
+        WorkTable changes = applied.publisher.changes().orElse(null);
+        WorkTable later = changes == null ? null : changes.finish().orElse(null);
         if (later == null) {
             return;
         } else if (later.breaksRule() || !target.allows(Shortcut.WHOLE_STEPS)) {

@@ -96,10 +96,7 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
      */
     private List<Run> runsOf(List<List<Batch>> shapes) throws SQLException {
         return mayMerge(shapes)
-                ? List.of(
-                        Run.of(
-                                shapes,
-                                LayoutMerge.union(TargetColumns.holding(shapes, target.table()))))
+                ? List.of(Run.of(shapes, LayoutMerge.union(target.current(shapes))))
                 : shapes.stream()
                         .map(alike -> Run.of(List.of(alike), alike.get(0).layout()))
                         .toList();
@@ -125,7 +122,7 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
             for (List<Batch> alike : byShape(rows)) {
                 extract.add(target.scratch().stage(alike));
             }
-            ChangeStatements changes = TableLoad.changes(target, rows.get(0).layout());
+            ChangeStatements changes = target.changes(rows.get(0).layout());
             // A key whose row is bad is not missing from the input.
             sink.rejectedKeys(target.name(), changes.key()).ifPresent(extract::add);
             rows.add(new FullExtract(changes).missingKeys(extract.get(0).layout(), extract));
@@ -168,7 +165,7 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
             return false;
         }
         MergeRule rule = target.rule();
-        List<Layout> layouts = TargetColumns.holding(shapes, target.table());
+        List<Layout> layouts = target.current(shapes);
         if (!layouts.get(0).isUpsert()) {
             return empties() && layouts.stream().distinct().count() == 1;
         }

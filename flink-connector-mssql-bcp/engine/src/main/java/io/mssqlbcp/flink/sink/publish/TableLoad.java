@@ -8,11 +8,10 @@ import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
-import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.LayoutMerge;
 import io.mssqlbcp.flink.sink.work.Shortcut;
+import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WaitingDeletes;
 import io.mssqlbcp.flink.sink.work.WorkTable;
@@ -65,11 +64,6 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
                 });
     }
 
-    static ChangeStatements changes(Target target, Layout encoded) throws SQLException {
-        Layout layout = TargetColumns.holding(encoded, target.table());
-        return new ChangeStatements(target, layout, layout.keyColumns(), false);
-    }
-
     /**
      * The same load with batches of one shape. They may depend on what the loads before it have
      * left in the table.
@@ -81,7 +75,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
             rows =
                     List.of(
                             new Yielding(
-                                            changes(target, layout()),
+                                            target.changes(layout()),
                                             before,
                                             "w."
                                                     + Layout.ORDER.name()
@@ -90,7 +84,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
                                     .standing(target.scratch().stage(rows).query()));
         }
         if (!before.isEmpty() && layout().isUpsert() && !sink.share().messages().isEmpty()) {
-            rows = new WaitingDeletes(changes(target, layout()), before).ahead(rows);
+            rows = new WaitingDeletes(target.changes(layout()), before).ahead(rows);
         }
         return new TableLoad(
                 sink, target, TableInput.Run.of(List.of(rows), rows.get(0).layout()), overwrites);
@@ -99,11 +93,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
     private Batch merged() throws SQLException {
         LayoutMerge merge = new LayoutMerge(target, layout(), overwrites);
         for (List<Batch> alike : run.shapes()) {
-            merge.add(
-                    alike,
-                    TargetColumns.holding(alike.get(0).layout(), table()),
-                    run.after(),
-                    run.until());
+            merge.add(alike, target.current(alike.get(0).layout()), run.after(), run.until());
         }
         if (run.truncation().isPresent()) {
             merge.deleteAll(run.truncation().getAsLong());
@@ -176,17 +166,17 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
      * unlikely to work.
      */
     boolean needsSchedule(Publisher publisher) throws SQLException {
-        ForeignKeyWait foreignKeyWait = sink.share().foreignKeyWait();
+        WorkTable cascading = table().rules().cascades() ? publisher.changes().orElse(null) : null;
         return !target.allows(Shortcut.WHOLE_STEPS)
                 || hasWaitingRows()
                 || publisher.breaksRule()
-                || (table().rules().cascades() && publisher.createsAgain())
+                || (cascading != null && cascading.createdAgain().isPresent())
                 // Deleting first could cascade to rows that are about to point elsewhere.
                 || (table().pointsToItself() && !(publisher instanceof AppendPublisher))
-                || (table().rules().cascades()
-                        && publisher.deletes()
+                || (cascading != null
+                        && cascading.due(Step.DELETE) > 0
                         && target.rule().removesRows()
-                        && foreignKeyWait.holdsCascades());
+                        && sink.share().foreignKeyWait().holdsCascades());
     }
 
     /**

@@ -35,7 +35,7 @@ final class UpsertPublisher implements Publisher {
             boolean resetsOthers)
             throws SQLException {
         StagedRows rows = staged;
-        Layout layout = TargetColumns.holding(rows.layout(), target.table());
+        Layout layout = target.current(rows.layout());
         if (target.rule() instanceof MergeRule.Versioned && target.rule().sequenceIn(layout) < 0) {
             throw new PermanentException(
                     "A pending load lacks the column that 'sink.version-column' names. Restore the"
@@ -90,23 +90,8 @@ final class UpsertPublisher implements Publisher {
     }
 
     @Override
-    public Optional<WorkTable> finish() throws SQLException {
-        return work.finish();
-    }
-
-    @Override
-    public boolean createsAgain() throws SQLException {
-        return work.createdAgain().isPresent();
-    }
-
-    @Override
-    public boolean deletes() {
-        return work.due(Step.DELETE) > 0;
-    }
-
-    @Override
-    public void restate() throws SQLException {
-        work.restate();
+    public Optional<WorkTable> changes() {
+        return Optional.of(work);
     }
 
     @Override

@@ -55,12 +55,12 @@ record Descendants(
         return new Descendants(table, path, from, where + " AND " + condition);
     }
 
+    boolean exist(Session session) throws SQLException {
+        return !session.query("SELECT TOP (1) 1" + selection(), row -> true).isEmpty();
+    }
+
     /** From {@code FROM} on. */
     String selection() {
         return " FROM " + from + " WHERE " + where;
-    }
-
-    boolean exist(Session session) throws SQLException {
-        return !session.query("SELECT TOP (1) 1" + selection(), row -> true).isEmpty();
     }
 }

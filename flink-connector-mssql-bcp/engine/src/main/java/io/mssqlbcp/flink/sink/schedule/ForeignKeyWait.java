@@ -42,7 +42,7 @@ public record ForeignKeyWait(
         boolean allAtOnce =
                 load.purpose() == SinkRequest.Purpose.OVERWRITE
                         || (!sink.job().publishesAtCheckpoints() && sink.settings().hasUserSql());
-        Set<TableName> children = sink.job().neighbours().changingChildren();
+        Set<TableName> children = sink.job().restOfJob().changingChildren();
         Predicate<TableName> own = sink.plan() instanceof SyncPlan many ? many::mayLoad : null;
         return new ForeignKeyWait(
                 mayWait && !wait.isZero() && !allAtOnce,

@@ -109,7 +109,7 @@ public record HeldRows(WorkTable work) {
     public Optional<String> deleteWaits() {
         return work.count(RowState.WAITING_DELETE) == 0
                 ? Optional.empty()
-                : Optional.of(work.has("t", RowState.isIn("x", RowState.WAITING_DELETE)));
+                : Optional.of(work.has("t", WorkSql.of("x.{state} IN ({WAITING_DELETE})")));
     }
 
     /** A query for the rows that wait, with the columns of an ordered layout. */

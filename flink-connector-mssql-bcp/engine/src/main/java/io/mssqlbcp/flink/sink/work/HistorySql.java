@@ -207,7 +207,7 @@ final class HistorySql extends RuleSql {
 
     private HistoryWriter writer(WorkTable work, String where) throws SQLException {
         moments.read(work, where);
-        return new HistoryWriter(this, work, where, moments, horizons);
+        return new HistoryWriter(this, work, where, moments);
     }
 
     private void writeOrUndo(HistoryWriter writer) throws SQLException {

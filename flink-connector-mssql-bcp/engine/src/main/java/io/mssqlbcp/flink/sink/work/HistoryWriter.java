@@ -20,18 +20,16 @@ final class HistoryWriter {
     private final WorkTable work;
     private final String where;
     private final Moments moments;
-    private final Horizons horizons;
+
     private boolean written;
 
-    HistoryWriter(
-            HistorySql rule, WorkTable work, String where, Moments moments, Horizons horizons) {
+    HistoryWriter(HistorySql rule, WorkTable work, String where, Moments moments) {
         this.rule = rule;
         this.changes = rule.changes;
         this.target = rule.target;
         this.work = work;
         this.where = where;
         this.moments = moments;
-        this.horizons = horizons;
     }
 
     boolean hasWritten() {
@@ -211,15 +209,15 @@ final class HistoryWriter {
                                 + " = 1 AND w.flink_bcp_same = 1 AND w.flink_bcp_deletes = 0 AND"
                                 + " w.flink_bcp_kept_to IS NULL)",
                         moments.table());
-        horizons.marks().remove(moved);
+        rule.marks().remove(moved);
         String hidden =
                 moved
                         + " AND (w.flink_bcp_same = 1 OR (w.flink_bcp_deletes = 1 AND"
                         + " (w.flink_bcp_write IS NOT NULL OR w.flink_bcp_was_live = 0))) AND ";
         String hasVersions = rule.sql("EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w})");
-        horizons.marks().add(hidden + hasVersions, "w.flink_bcp_time", false);
+        rule.marks().add(hidden + hasVersions, "w.flink_bcp_time", false);
         if (moments.counts().moments() > moments.counts().beginning()) {
-            horizons.marks().add(hidden + "NOT " + hasVersions, "w.flink_bcp_time", true);
+            rule.marks().add(hidden + "NOT " + hasVersions, "w.flink_bcp_time", true);
         }
     }
 }

@@ -32,7 +32,6 @@ final class Horizons {
 
     private final HistorySql rule;
     private @Nullable TableName table;
-    private @Nullable Marks marks;
 
     Horizons(HistorySql rule) {
         this.rule = rule;
@@ -40,13 +39,6 @@ final class Horizons {
 
     TableName table() {
         return requireNonNull(table);
-    }
-
-    Marks marks() throws SQLException {
-        if (marks == null) {
-            marks = rule.target.marks(rule.changes.key(), rule.history.validFrom());
-        }
-        return marks;
     }
 
     /** The condition that the key of row {@code alias} has a past. */
@@ -99,7 +91,7 @@ final class Horizons {
                                 WHERE t.{validFrom} > h.flink_bcp_began\
                                 """,
                                 table));
-        if (!rule.timed || !marks().any()) {
+        if (!rule.timed || !rule.marks().any()) {
             return;
         }
         rule.execute(
@@ -108,9 +100,9 @@ final class Horizons {
                 WHEN {markedTime} < h.flink_bcp_began THEN h.flink_bcp_began ELSE {markedTime} END \
                 FROM {table} AS h JOIN {mark}\
                 """,
-                marks().value(),
+                rule.marks().value(),
                 table,
-                marks().joinedTo("h"));
+                rule.marks().joinedTo("h"));
         // Only the marks of deletes that found no version expire. Any other counts for nothing once
         // someone has deleted its key's versions.
         rule.execute(
@@ -120,9 +112,9 @@ final class Horizons {
                 AND NOT {hasPast}\
                 """,
                 table,
-                marks().value(),
+                rule.marks().value(),
                 keys,
-                marks().joinedTo("w"),
+                rule.marks().joinedTo("w"),
                 has("w"));
     }
 
@@ -209,9 +201,9 @@ final class Horizons {
 
     /** For the message about a late change, whose cause the table may not show. */
     String adviceOnMarks() throws SQLException {
-        return marks().any()
+        return rule.marks().any()
                 ? " The newest may be one that changed nothing. To forget those, run: "
-                        + marks().statementToForget()
+                        + rule.marks().statementToForget()
                 : "";
     }
 }

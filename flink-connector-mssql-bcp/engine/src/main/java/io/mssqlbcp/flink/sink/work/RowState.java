@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.sink.work;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.Arrays;
 
 /** What has become of a work table's row. One that is yet to be applied has its {@link Step}'s. */
@@ -48,13 +46,6 @@ enum RowState {
 
     int code() {
         return FIRST + Arrays.asList(values()).indexOf(this);
-    }
-
-    /** The condition that row {@code alias} has one of these. */
-    static String isIn(String alias, RowState... states) {
-        return Arrays.stream(states)
-                .map(RowState::toString)
-                .collect(joining(", ", alias + "." + WorkTable.STATE + " IN (", ")"));
     }
 
     /** As T-SQL has it. */

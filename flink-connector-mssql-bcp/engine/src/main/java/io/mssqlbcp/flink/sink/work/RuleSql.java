@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.work;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
@@ -9,6 +10,7 @@ import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
+import io.mssqlbcp.flink.staging.Marks;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link MergeRule} as T-SQL. Its methods are the stages that a load goes through: <em>rank</em>
@@ -33,6 +36,7 @@ public sealed class RuleSql implements Statements
 
     final ChangeStatements changes;
     final Target target;
+    private @Nullable Marks marks;
 
     RuleSql(ChangeStatements changes) {
         this.changes = changes;
@@ -61,6 +65,14 @@ public sealed class RuleSql implements Statements
     @Override
     public SqlVocabulary words() {
         return changes.words();
+    }
+
+    /** The versions or times of the changes that the table does not show. */
+    final Marks marks() throws SQLException {
+        if (marks == null) {
+            marks = target.marks(changes.key(), requireNonNull(target.rule().sequence()));
+        }
+        return marks;
     }
 
     final boolean deletesSoftly() {

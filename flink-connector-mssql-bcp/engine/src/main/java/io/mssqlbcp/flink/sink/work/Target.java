@@ -1,13 +1,16 @@
 package io.mssqlbcp.flink.sink.work;
 
+import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.KnownTables;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
+import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.Marks;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -15,6 +18,7 @@ import io.mssqlbcp.flink.types.SqlType;
 import java.sql.SQLException;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -39,6 +43,10 @@ public record Target(
         Tally tally,
         OffsetDateTime now,
         WorkTable.@Nullable Refusal rivals) {
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT);
+    private static final DateTimeFormatter OFFSET = DateTimeFormatter.ofPattern("xxx", Locale.ROOT);
+
     public TableName name() {
         return table.name();
     }
@@ -73,16 +81,12 @@ public record Target(
     String nowAs(String column) {
         SqlType type = table.readable(column).type();
         return type.kind() == SqlType.Kind.DATETIMEOFFSET
-                ? WorkSql.of(
-                        "CAST('{time}' AS {type})",
-                        DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS xxx", Locale.ROOT)
-                                .format(now),
+                ? Sql.of(
+                        "CAST('{time} {offset}' AS {type})",
+                        TIME.format(now),
+                        OFFSET.format(now),
                         type)
-                : WorkSql.of(
-                        "CAST(CAST('{time}' AS datetime2(3)) AS {type})",
-                        DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT)
-                                .format(now),
-                        type);
+                : Sql.of("CAST(CAST('{time}' AS datetime2(3)) AS {type})", TIME.format(now), type);
     }
 
     /** Its marks for a key, with the values of one of its columns. */
@@ -107,5 +111,53 @@ public record Target(
         if (identity) {
             StagedRows.setIdentityInsert(session, name(), false);
         }
+    }
+
+    /**
+     * The layout with the table's present names and types, which must still hold what was encoded.
+     */
+    public Layout current(Layout encoded) throws SQLException {
+        return current(encoded, table);
+    }
+
+    /** The {@link #current(Layout)} layout of each list of batches of one shape. */
+    public List<Layout> current(List<List<Batch>> shapes) throws SQLException {
+        List<Layout> layouts = new ArrayList<>();
+        for (List<Batch> alike : shapes) {
+            layouts.add(current(alike.get(0).layout()));
+        }
+        return layouts;
+    }
+
+    /** The same for a table that may have changed since planning, outside a load's transaction. */
+    public static Layout current(Layout layout, TableDescription target) throws SQLException {
+        List<SqlColumn> current = new ArrayList<>();
+        for (SqlColumn encoded : layout.values()) {
+            TableDescription.Column now = target.column(encoded.name()).orElse(null);
+            if (now == null || now.type() == null || !now.type().holds(encoded.type())) {
+                throw new PermanentException(
+                        "A pending load no longer fits: it has column "
+                                + Sql.quote(encoded.name())
+                                + " as "
+                                + encoded.type().declaration()
+                                + ", and the table now "
+                                + (now == null
+                                        ? "lacks it"
+                                        : "has it as "
+                                                + (now.type() == null
+                                                        ? now.typeName()
+                                                        : now.type().declaration()))
+                                + ". Change the column back, let the job publish, and stop it with"
+                                + " a savepoint before changing it again.");
+            }
+            current.add(new SqlColumn(now.name(), now.type(), now.nullable()));
+        }
+        return new Layout(current, layout.key(), layout.ordered());
+    }
+
+    /** The T-SQL for changes of that layout, matched on its own key. */
+    public ChangeStatements changes(Layout encoded) throws SQLException {
+        Layout layout = current(encoded);
+        return new ChangeStatements(this, layout, layout.keyColumns(), false);
     }
 }

@@ -12,7 +12,6 @@ import io.mssqlbcp.flink.types.SqlType;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The highest version of a key wins, and of two equal ones the later. A hard delete takes the
@@ -24,26 +23,16 @@ final class VersionSql extends RuleSql {
     private static final SqlColumn FORCED =
             SqlColumn.of("flink_bcp_forced", SqlType.Kind.BIT, true);
 
-    private final String column;
     private final String version;
-    private @Nullable Marks marks;
 
     VersionSql(ChangeStatements changes, MergeRule.Versioned rule) {
         super(changes);
-        this.column = rule.version();
-        this.version = Sql.quote(column);
+        this.version = Sql.quote(rule.version());
     }
 
     @Override
     public SqlVocabulary words() {
         return changes.words().with("version", version).with("forced", FORCED.name());
-    }
-
-    private Marks marks() throws SQLException {
-        if (marks == null) {
-            marks = target.marks(changes.key(), column);
-        }
-        return marks;
     }
 
     /**
@@ -192,7 +181,7 @@ final class VersionSql extends RuleSql {
         if (work.count(RowState.BELOW_MARK) == 0 && (deletes == 0 || !work.hasOutrankedChanges())) {
             return Optional.empty();
         }
-        String belowMark = RowState.isIn("x", RowState.BELOW_MARK);
+        String belowMark = WorkSql.of("x.{state} IN ({BELOW_MARK})");
         String afterDelete =
                 sql(
                         """
@@ -224,7 +213,7 @@ final class VersionSql extends RuleSql {
                 super.isLastingDelete(writes),
                 writes.has(
                         "c",
-                        RowState.isIn("x", RowState.WAITING)
+                        WorkSql.of("x.{state} IN ({WAITING})")
                                 + " AND "
                                 + waitsBehind().orElseThrow()));
     }
@@ -241,8 +230,8 @@ final class VersionSql extends RuleSql {
         String from = " FROM " + work.name() + " AS w WHERE ";
         String deleted =
                 deletesSoftly()
-                        ? RowState.isIn("w", RowState.NO_ROW)
-                        : RowState.isIn("w", RowState.NO_ROW, RowState.DELETED);
+                        ? WorkSql.of("w.{state} IN ({NO_ROW})")
+                        : WorkSql.of("w.{state} IN ({NO_ROW}, {DELETED})");
         String marked = deleted + " AND w." + version + " IS NOT NULL";
         if (!deletesSoftly() && (deletes > 0 || work.hasOutrankedChanges())) {
             marks().remove(

@@ -23,8 +23,7 @@ import java.util.Optional;
  */
 record WorkInput(
         WorkTable work, StagedRows rows, long count, String among, boolean deletesAreLeftOut) {
-    private static final String WAITS =
-            RowState.isIn("x", RowState.WAITING, RowState.WAITING_DELETE);
+    private static final String WAITS = WorkSql.of("x.{state} IN ({WAITING}, {WAITING_DELETE})");
 
     boolean takesDeletes() {
         return !deletesAreLeftOut;

@@ -349,10 +349,7 @@ public final class WorkTable implements Statements {
      * already.
      */
     public static String isWrite(String alias) {
-        return WorkSql.of(
-                "({isDue} OR {isUnchanged})",
-                isDue(alias, Step.WRITES),
-                RowState.isIn(alias, RowState.UNCHANGED));
+        return WorkSql.of("{alias}.{state} IN ({WRITES}, {UNCHANGED})", alias);
     }
 
     /** Whether a row {@code w} that is due for that step meets a condition. */
@@ -387,13 +384,8 @@ public final class WorkTable implements Statements {
     /** The condition that row {@code alias} has had its say, once a scheduler has seen to it. */
     public String hasApplied(String alias) {
         return changes.target().rule() instanceof MergeRule.InsertMissing
-                ? RowState.isIn(alias, RowState.DONE)
-                : RowState.isIn(
-                        alias,
-                        RowState.DONE,
-                        RowState.DELETED,
-                        RowState.UNCHANGED,
-                        RowState.NO_ROW);
+                ? sql("{alias}.{state} IN ({DONE})", alias)
+                : sql("{alias}.{state} IN ({DONE}, {DELETED}, {UNCHANGED}, {NO_ROW})", alias);
     }
 
     /** The same for a write whose values the key's row now has. */
@@ -401,7 +393,7 @@ public final class WorkTable implements Statements {
         boolean softDeletes = rule.deletesSoftly() && input != null && input.takesDeletes();
         return softDeletes || !changes.target().rule().updatesRows()
                 ? "1 = 0"
-                : RowState.isIn(alias, RowState.DONE, RowState.UNCHANGED);
+                : WorkSql.of("{alias}.{state} IN ({DONE}, {UNCHANGED})", alias);
     }
 
     /** The first and last number within these of a row that is due; empty if none is. */
@@ -445,7 +437,7 @@ public final class WorkTable implements Statements {
         if (count(RowState.UNCHANGED) > 0 && merge.writesAnyKey() && merge.updatesRows()) {
             setState(
                     Step.UPDATE.state(),
-                    " WHERE " + RowState.isIn("w", RowState.UNCHANGED) + " AND " + condition);
+                    sql(" WHERE w.{state} IN ({UNCHANGED}) AND {condition}", condition));
         }
     }
 

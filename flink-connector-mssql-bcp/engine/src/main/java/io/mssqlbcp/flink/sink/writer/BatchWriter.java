@@ -111,7 +111,7 @@ public final class BatchWriter<T>
                         && !sink.job().checkpointed()
                         && sink.settings().exactlyOnce();
         if (runIsOver || !heaps.unowned().isEmpty()) {
-            dropHeaps(runIsOver ? sink.job().neighbours().runs(jobInfo) : List.of());
+            dropHeaps(runIsOver ? sink.job().restOfJob().runs(jobInfo) : List.of());
         }
     }
 

@@ -15,7 +15,7 @@ public record BusySignal(RunId run) {
 
     /** The one of a sink's transaction group. */
     public static BusySignal of(JobShape job, JobInfo info) {
-        return new BusySignal(job.neighbours().runs(info).get(0));
+        return new BusySignal(job.restOfJob().runs(info).get(0));
     }
 
     /** Each of these two goes with the session's next update. */

@@ -5,7 +5,7 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.Listings;
 import io.mssqlbcp.flink.schema.TableDescription;
-import io.mssqlbcp.flink.sink.plan.SourceRegistry;
+import io.mssqlbcp.flink.sink.state.SourceRegistry;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;

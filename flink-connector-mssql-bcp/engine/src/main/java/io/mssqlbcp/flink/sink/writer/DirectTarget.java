@@ -8,7 +8,7 @@ import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
-import io.mssqlbcp.flink.sink.publish.TargetColumns;
+import io.mssqlbcp.flink.sink.work.Target;
 import java.sql.SQLException;
 
 /** The target of an at-least-once sink, which gets the writers' rows with no staging in between. */
@@ -21,7 +21,7 @@ record DirectTarget(TablePlan plan, JobShape job) implements BulkChannel.Receive
     @Override
     public void load(Session session, BulkSender.Rows rows) throws SQLException {
         TableDescription now = new Describer(session).require(plan.table());
-        TargetColumns.holding(plan.format().layout(), now);
+        Target.current(plan.format().layout(), now);
         // On a bare heap, bulk table locks do not block each other. On any other table they slow
         // the load.
         boolean tableLock =

@@ -11,11 +11,11 @@ import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SchemaChange;
 import io.mssqlbcp.flink.sink.plan.SourceFormat;
-import io.mssqlbcp.flink.sink.plan.SourceRegistry;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.state.SourceRegistry;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.Vectors;
 import java.sql.SQLException;
@@ -127,41 +127,31 @@ final class SourceTables implements AutoCloseable {
                         ? known.name
                         : plan.sync().checkedTarget(source, plan.settings().staging());
         try {
-            return plan.settings()
-                    .retries()
-                    .run(
-                            session,
-                            () -> {
-                                session.ensureConnected();
-                                TableDescription found = descriptions.of(name).orElse(null);
-                                TableState table = known;
-                                if (table == null) {
-                                    table =
-                                            new TableState(
-                                                    found == null
-                                                            ? name
-                                                            : SyncRules.checked(
-                                                                    found.name(),
-                                                                    plan.settings().staging()));
-                                    registry.admit(
-                                            new SourceRegistry.Entry(table.name, source), session);
-                                    tables.put(source, table);
-                                    notices.accept(new Message.Source(table.name, source));
-                                }
-                                table.described = found;
-                                table.pending.removeIf(
-                                        demand ->
-                                                !plan.change(
-                                                                name,
-                                                                found,
-                                                                List.of(demand),
-                                                                plan.dialect())
-                                                        .isNeeded());
-                                return table;
-                            });
+            return plan.settings().retries().run(session, () -> describe(source, name));
         } catch (SQLException e) {
             throw LoadException.of(e, name, job, "");
         }
+    }
+
+    private TableState describe(List<String> source, TableName name) throws SQLException {
+        session.ensureConnected();
+        TableDescription found = descriptions.of(name).orElse(null);
+        TableState table = tables.get(source);
+        if (table == null) {
+            table =
+                    new TableState(
+                            found == null
+                                    ? name
+                                    : SyncRules.checked(found.name(), plan.settings().staging()));
+            Message.Source notice = new Message.Source(table.name, source);
+            registry.admit(notice, session);
+            tables.put(source, table);
+            notices.accept(notice);
+        }
+        table.described = found;
+        table.pending.removeIf(
+                demand -> !plan.change(name, found, List.of(demand), plan.dialect()).isNeeded());
+        return table;
     }
 
     /** What the table needs for all of its rows so far. */

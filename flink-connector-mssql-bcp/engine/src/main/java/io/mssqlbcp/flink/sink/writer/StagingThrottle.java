@@ -45,7 +45,7 @@ final class StagingThrottle {
     private long keptUpUntil = System.nanoTime();
 
     StagingThrottle(JobShape job, JobInfo info) {
-        this.awaitsScans = job.neighbours().awaitsScans();
+        this.awaitsScans = job.restOfJob().awaitsScans();
         this.publishedAtCheckpoints = job.publishesAtCheckpoints();
         this.checkpointMillis = job.checkpointInterval().toMillis();
         this.committer = BusySignal.of(job, info);

@@ -11,7 +11,7 @@ import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.Neighbours;
+import io.mssqlbcp.flink.sink.plan.RestOfJob;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
@@ -74,7 +74,7 @@ class LoadCollectorTest {
                         finite,
                         false,
                         Duration.ofSeconds(1),
-                        new Neighbours(List.of(), false, Set.of(), finite),
+                        new RestOfJob(List.of(), false, Set.of(), finite),
                         !finite,
                         false,
                         false);

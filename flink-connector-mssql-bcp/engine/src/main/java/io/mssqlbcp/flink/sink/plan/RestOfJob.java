@@ -15,7 +15,7 @@ import org.apache.flink.api.common.JobInfo;
  * @param changingChildren the tables that point to the target, and that the job upserts
  * @param jobEnds whether all of the job's sources are bounded
  */
-public record Neighbours(
+public record RestOfJob(
         List<UUID> group, boolean awaitsScans, Set<TableName> changingChildren, boolean jobEnds)
         implements Serializable {
     public List<RunId> runs(JobInfo info) {

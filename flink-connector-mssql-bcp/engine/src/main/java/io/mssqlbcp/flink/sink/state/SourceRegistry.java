@@ -1,7 +1,8 @@
-package io.mssqlbcp.flink.sink.plan;
+package io.mssqlbcp.flink.sink.state;
 
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.sink.plan.SyncRules;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,40 +16,37 @@ import org.apache.flink.table.api.ValidationException;
 public final class SourceRegistry {
     public static final int MAX_TABLES = 2000;
 
-    /** A target, and the name of its source. */
-    public record Entry(TableName target, List<String> source) {}
-
-    private final Map<TableName, List<Entry>> byFoldedTarget = new LinkedHashMap<>();
+    private final Map<TableName, List<Message.Source>> byFoldedTarget = new LinkedHashMap<>();
     private final Set<List<String>> sources = new HashSet<>();
 
     /** Refuses a source whose target another has, or that is one too many. */
-    public void admit(Entry entry, Session session) throws SQLException {
-        for (Entry known :
-                byFoldedTarget.getOrDefault(SyncRules.folded(entry.target()), List.of())) {
-            if (!known.source().equals(entry.source())
-                    && isOneTable(known.target(), entry.target(), session)) {
+    public void admit(Message.Source source, Session session) throws SQLException {
+        for (Message.Source known :
+                byFoldedTarget.getOrDefault(SyncRules.folded(source.table()), List.of())) {
+            if (!known.name().equals(source.name())
+                    && isOneTable(known.table(), source.table(), session)) {
                 throw new ValidationException(
                         "its target %s is that of %s. Put {schema} or {database} in 'sync.target'; or, if it takes that table's place, name that one in 'sync.exclude-tables'."
-                                .formatted(known.target(), String.join(".", known.source())));
+                                .formatted(known.table(), String.join(".", known.name())));
             }
         }
-        if (sources.size() >= MAX_TABLES && !sources.contains(entry.source())) {
+        if (sources.size() >= MAX_TABLES && !sources.contains(source.name())) {
             throw new ValidationException(
                     "a sink loads at most %s tables. Divide them among several with 'sync.tables'."
                             .formatted(MAX_TABLES));
         }
-        add(entry);
+        add(source);
     }
 
     /** For one that was admitted before. */
-    public void add(Entry entry) {
-        List<Entry> alike =
+    public void add(Message.Source source) {
+        List<Message.Source> alike =
                 byFoldedTarget.computeIfAbsent(
-                        SyncRules.folded(entry.target()), any -> new ArrayList<>());
-        if (!alike.contains(entry)) {
-            alike.add(entry);
+                        SyncRules.folded(source.table()), any -> new ArrayList<>());
+        if (!alike.contains(source)) {
+            alike.add(source);
         }
-        sources.add(entry.source());
+        sources.add(source.name());
     }
 
     /**
@@ -68,7 +66,7 @@ public final class SourceRegistry {
                         == 1;
     }
 
-    public List<Entry> entries() {
+    public List<Message.Source> all() {
         return byFoldedTarget.values().stream().flatMap(List::stream).toList();
     }
 

@@ -18,48 +18,65 @@ import java.util.Collection;
 import java.util.List;
 import java.util.TreeMap;
 import org.apache.flink.api.common.JobInfo;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.CommittableSummary;
 import org.apache.flink.streaming.api.connector.sink2.CommittableWithLineage;
-import org.apache.flink.streaming.api.operators.Output;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.IOUtils;
 
-/** Moves rows out of a collector's state, so that checkpoints that keep failing cannot grow it. */
-final class CarriedBudget implements AutoCloseable {
-    private final Session session;
-    private final JobInfo info;
-    private final long maxBytes;
+/**
+ * An operator that holds rows until it hands them to the committer in loads. It moves them from its
+ * state into staging tables when they are too many, so that checkpoints that keep failing cannot
+ * grow it.
+ */
+abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessage<Load>> {
+    private static final long serialVersionUID = 1L;
+
+    final List<JobSink> sinks;
+
+    /** The last one whose barrier has passed, or else the restored one. */
+    transient long lastCheckpoint;
+
+    private transient Session session;
+    private transient UnpublishedLoads unpublished;
 
     /** The carried bytes of what each checkpoint that has not completed is to publish. */
-    private final TreeMap<Long, Long> unconfirmed = new TreeMap<>();
+    private transient TreeMap<Long, Long> unconfirmed;
 
-    final UnpublishedLoads unpublished = new UnpublishedLoads();
+    private final long maxBytes;
 
-    CarriedBudget(List<JobSink> sinks, JobInfo info) {
-        this.session = Session.autoCommit(sinks.get(0).settings().connector());
-        this.info = info;
+    @SuppressWarnings("NullAway.Init") // Flink calls initializeState first
+    AbstractCollector(List<JobSink> sinks) {
+        this.sinks = sinks;
         this.maxBytes =
                 sinks.stream()
-                        .mapToLong(
-                                sink ->
-                                        sink.settings()
-                                                .get(MssqlOptions.CARRIED_MAX_SIZE)
-                                                .getBytes())
+                        .map(sink -> sink.settings().get(MssqlOptions.CARRIED_MAX_SIZE))
+                        .mapToLong(MemorySize::getBytes)
                         .max()
                         .orElseThrow();
     }
 
-    boolean isExceededBy(long heldBytes) {
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        session = Session.autoCommit(sinks.get(0).settings().connector());
+        lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
+        unconfirmed = new TreeMap<>();
+        unpublished = new UnpublishedLoads();
+        unpublished.reportTo(getMetricGroup());
+    }
+
+    boolean isOverBudget(long heldBytes) {
         return heldBytes > 0
                 && heldBytes + unconfirmed.values().stream().mapToLong(Long::longValue).sum()
                         > maxBytes;
     }
 
     /** Sends loads to the committer, and counts their rows until the checkpoint completes. */
-    void emit(
-            List<Load> loads,
-            long checkpointId,
-            Output<StreamRecord<CommittableMessage<Load>>> output) {
+    void emit(List<Load> loads, long checkpointId) {
         output.collect(
                 new StreamRecord<>(
                         new CommittableSummary<>(0, 1, checkpointId, loads.size(), 0, 0)));
@@ -74,7 +91,9 @@ final class CarriedBudget implements AutoCloseable {
         }
     }
 
-    void completed(long checkpointId) {
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) throws Exception {
+        super.notifyCheckpointComplete(checkpointId);
         unconfirmed.headMap(checkpointId, true).clear();
         unpublished.removeUpTo(checkpointId);
     }
@@ -86,6 +105,7 @@ final class CarriedBudget implements AutoCloseable {
     /** The same rows, in staging tables. */
     List<Message> stage(JobSink sink, List<Message> messages, long afterCheckpoint)
             throws IOException, InterruptedException {
+        JobInfo info = getRuntimeContext().getJobInfo();
         List<Batch> batches = Message.only(Batch.class, messages);
         // Parts are made of whole batches, in order.
         Collection<List<Batch>> groups =
@@ -124,7 +144,12 @@ final class CarriedBudget implements AutoCloseable {
             throws SQLException {
         Batch first = alike.get(0);
         Layout layout = first.layout();
-        TableName heap = sink.job().newHeap(sink.plan(), sink.run(info), afterCheckpoint);
+        TableName heap =
+                sink.job()
+                        .newHeap(
+                                sink.plan(),
+                                sink.run(getRuntimeContext().getJobInfo()),
+                                afterCheckpoint);
         session.ensureConnected();
         sink.settings().staging().createHeap(session, heap, layout.stagedColumns());
         Batch.Carried.send(alike, BulkInsert.intoHeap(heap, layout), session);
@@ -133,7 +158,7 @@ final class CarriedBudget implements AutoCloseable {
     }
 
     @Override
-    public void close() {
-        session.close();
+    public void close() throws Exception {
+        IOUtils.closeAll(session, super::close);
     }
 }

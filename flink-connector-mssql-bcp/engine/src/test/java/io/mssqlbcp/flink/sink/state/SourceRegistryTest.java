@@ -1,4 +1,4 @@
-package io.mssqlbcp.flink.sink.plan;
+package io.mssqlbcp.flink.sink.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,8 +14,7 @@ class SourceRegistryTest {
 
     private void admit(int table) throws SQLException {
         registry.admit(
-                new SourceRegistry.Entry(new TableName("dbo", "t" + table), List.of("t" + table)),
-                null);
+                new Message.Source(new TableName("dbo", "t" + table), List.of("t" + table)), null);
     }
 
     @Test
@@ -28,6 +27,6 @@ class SourceRegistryTest {
                 .hasMessageContainingAll("at most 2000 tables", "'sync.tables'");
 
         admit(1);
-        assertThat(registry.entries()).hasSize(2000);
+        assertThat(registry.all()).hasSize(2000);
     }
 }
