@@ -357,10 +357,7 @@ public final class LoadCommitter implements Committer<Load> {
         if (!existing.contains(staging.table(OwnTable.REJECTED_ROWS))
                 && (account.sink.settings().skipsBadRows()
                         || load.batches()
-                                .anyMatch(
-                                        batch ->
-                                                batch.destination()
-                                                        == Batch.Destination.REJECTED_ROWS))) {
+                                .anyMatch(batch -> batch.isFor(Batch.Destination.REJECTED_ROWS)))) {
             new RejectedRows(session, staging).ensureExists();
             existing.add(staging.table(OwnTable.REJECTED_ROWS));
         }

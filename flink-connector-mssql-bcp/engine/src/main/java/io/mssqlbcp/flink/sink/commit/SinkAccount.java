@@ -112,10 +112,7 @@ final class SinkAccount {
         List<Message> messages = new ArrayList<>();
         for (NextPart part : due) {
             // Those of an earlier checkpoint may have had their new rows since.
-            messages.removeIf(
-                    message ->
-                            message instanceof Batch batch
-                                    && batch.destination() == Batch.Destination.RETRACTIONS);
+            messages.removeIf(message -> message.isFor(Batch.Destination.RETRACTIONS));
             messages.addAll(part.load().parts().get(part.part()));
         }
         Load load = due.isEmpty() ? first.load().reminder() : first.load();

@@ -130,8 +130,12 @@ public record SinkSettings(Options options, ConnectionFactory connector, MergeRu
         return partRows() != Long.MAX_VALUE;
     }
 
+    public boolean hasPreSql() {
+        return options.has(MssqlOptions.PRE_SQL);
+    }
+
     public boolean hasUserSql() {
-        return options.has(MssqlOptions.PRE_SQL) || options.has(MssqlOptions.POST_SQL);
+        return hasPreSql() || options.has(MssqlOptions.POST_SQL);
     }
 
     /** Whether the target's constraints and triggers all stay on. */

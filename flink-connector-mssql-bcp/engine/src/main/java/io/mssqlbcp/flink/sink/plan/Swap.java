@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.sink.plan;
 
-import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -37,7 +36,7 @@ public record Swap(String schema, Instant planned) implements Serializable {
         if (purpose == Purpose.INSERT
                 || layout.ordered()
                 || !SqlColumn.fitInARow(layout.withOrder().columns())
-                || settings.options().has(MssqlOptions.PRE_SQL)
+                || settings.hasPreSql()
                 || settings.range().isPresent()
                 || (purpose == Purpose.OVERWRITE && created != null)) {
             return null;

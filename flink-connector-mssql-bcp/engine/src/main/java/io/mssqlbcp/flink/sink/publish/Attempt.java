@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.sink.publish;
 
-import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
@@ -44,11 +43,8 @@ final class Attempt {
         // A user's T-SQL may have changed any table. And with an old description, rules that are
         // off could be switched on.
         if (shares.stream()
-                .map(share -> share.sink().settings())
-                .anyMatch(
-                        settings ->
-                                settings.options().has(MssqlOptions.PRE_SQL)
-                                        || !settings.keepsRulesOn())) {
+                .map(SinkShare::settings)
+                .anyMatch(settings -> settings.hasPreSql() || !settings.keepsRulesOn())) {
             transaction.known.forgetAll();
         }
         each(loads, SinkLoad::findTables);
@@ -84,13 +80,8 @@ final class Attempt {
     private boolean maySwap(SinkShare share, List<SinkShare> all) {
         return transaction.shortcuts.allow(Shortcut.SWAP)
                 && all.stream()
-                        .map(SinkShare::sink)
                         .noneMatch(
-                                sink ->
-                                        sink.plan().rules().fixedKey()
-                                                || sink.settings()
-                                                        .options()
-                                                        .has(MssqlOptions.PRE_SQL))
+                                any -> any.plan().rules().fixedKey() || any.settings().hasPreSql())
                 && all.stream()
                                 .filter(any -> any.load().target().equals(share.load().target()))
                                 .count()

@@ -39,7 +39,7 @@ final class EarlyRows {
     EarlyRows(SinkShare share, Session session) {
         this.share = share;
         this.session = session;
-        this.listed = new WaitingRows(session, share.sink().settings().staging());
+        this.listed = new WaitingRows(session, share.settings().staging());
     }
 
     /** Oldest first. They are the transaction's now. */
@@ -122,7 +122,7 @@ final class EarlyRows {
     }
 
     private void list(Batch.Staged rows) throws SQLException {
-        SinkPlan plan = share.sink().plan();
+        SinkPlan plan = share.plan();
         Instant since =
                 ForeignKeyWait.timeOf(
                         session.number(

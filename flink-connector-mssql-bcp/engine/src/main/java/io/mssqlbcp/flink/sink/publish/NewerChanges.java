@@ -37,7 +37,7 @@ final class NewerChanges {
 
     NewerChanges(SinkShare share, List<Batch> waited, Session session, ScratchTables scratch) {
         this.share = share;
-        this.rejected = new RejectedRows(session, share.sink().settings().staging());
+        this.rejected = new RejectedRows(session, share.settings().staging());
         this.scratch = scratch;
         this.changes = Lists.concat(waited, Batch.changes(share.messages()));
     }
@@ -51,11 +51,11 @@ final class NewerChanges {
     void holdEarlier() throws SQLException {
         // A part may come before the part that has its rejected rows.
         complete =
-                share.sink().settings().skipsBadRows()
+                share.settings().skipsBadRows()
                         && share.load().parts().size() <= 1
                         // Among many tables, one without a key matters only if it has rejected
                         // changes.
-                        && (share.sink().plan() instanceof SyncPlan
+                        && (share.plan() instanceof SyncPlan
                                 || changes.stream().allMatch(batch -> batch.layout().isUpsert()))
                         && (changes.isEmpty() || rejected.takesHolds());
         // Rows that have waited set their holds when they came, and are older than what was

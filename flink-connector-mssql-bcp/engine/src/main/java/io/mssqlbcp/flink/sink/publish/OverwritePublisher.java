@@ -14,7 +14,6 @@ import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkTable;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -118,8 +117,7 @@ record OverwritePublisher(Target target, WorkTable work) implements Publisher {
         ChangeStatements changes = work.changes();
         // A masked key would be copied as it is shown, and one with a NULL finds no row.
         if (!changes.hasMaskedKey()) {
-            work.addDeletes(
-                    "t", others(Step.WRITES) + Sql.andNotNull("t", SqlColumn.names(changes.key())));
+            work.addDeletes("t", others(Step.WRITES) + Sql.andNotNull("t", changes.keyNames()));
         }
         deleteOthers(changes.hasMaskedKey() ? Step.WRITES : Step.ALL);
         return work;

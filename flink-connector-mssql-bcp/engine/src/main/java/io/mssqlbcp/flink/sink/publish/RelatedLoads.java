@@ -134,12 +134,7 @@ final class RelatedLoads {
             if (load.overwrites()) {
                 boolean childLoaded =
                         all.stream()
-                                .anyMatch(
-                                        other ->
-                                                other.pointsTo(load)
-                                                        && !other.target()
-                                                                .name()
-                                                                .equals(load.target().name()));
+                                .anyMatch(other -> other.pointsTo(load) && !other.hasTableOf(load));
                 Optional<Publisher> publisher =
                         sharesTable(load)
                                 ? Optional.empty()
@@ -163,10 +158,7 @@ final class RelatedLoads {
     }
 
     private boolean sharesTable(TableLoad load) {
-        return all.stream()
-                        .filter(other -> other.target().name().equals(load.target().name()))
-                        .count()
-                > 1;
+        return all.stream().filter(load::hasTableOf).count() > 1;
     }
 
     private void applyAtOnce(List<Publishing> parentsFirst) throws SQLException {

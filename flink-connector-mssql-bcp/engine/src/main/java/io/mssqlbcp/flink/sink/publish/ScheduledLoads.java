@@ -30,10 +30,7 @@ final class ScheduledLoads {
     /** Those of the other loads of the same table. */
     List<WorkTable> beside(TableLoad load) {
         return entries.stream()
-                .filter(
-                        entry ->
-                                entry.load().target().name().equals(load.target().name())
-                                        && !entry.load().equals(load))
+                .filter(entry -> entry.load().hasTableOf(load) && !entry.load().equals(load))
                 .map(Entry::work)
                 .toList();
     }

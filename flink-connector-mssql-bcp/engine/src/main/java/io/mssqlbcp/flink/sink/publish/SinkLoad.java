@@ -81,7 +81,7 @@ final class SinkLoad {
     SinkLoad(SinkShare share, boolean maySwap, Attempt attempt) throws SQLException {
         this.share = share;
         this.load = share.load();
-        this.plan = share.sink().plan();
+        this.plan = share.plan();
         this.settings = plan.settings();
         this.attempt = attempt;
         this.session = attempt.transaction.session;
@@ -219,17 +219,14 @@ final class SinkLoad {
         if (plan.described().isPresent()) {
             asNamed.put(load.target(), List.of());
         }
-        Set<Destination> apart =
-                Set.of(Destination.REJECTED_ROWS, Destination.RECEIPTS, Destination.RETRACTIONS);
-        asNamed.putAll(
-                Lists.groupBy(
-                        messages.stream()
-                                .filter(
-                                        message ->
-                                                !(message instanceof Batch batch
-                                                        && apart.contains(batch.destination())))
-                                .toList(),
-                        Message::table));
+        List<Message> forTargets = new ArrayList<>(messages);
+        forTargets.removeIf(
+                each ->
+                        each.isFor(
+                                Destination.REJECTED_ROWS,
+                                Destination.RECEIPTS,
+                                Destination.RETRACTIONS));
+        asNamed.putAll(Lists.groupBy(forTargets, Message::table));
         return asNamed;
     }
 

@@ -2,6 +2,8 @@ package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobSink;
+import io.mssqlbcp.flink.sink.plan.SinkPlan;
+import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.Message;
@@ -28,6 +30,14 @@ public record SinkShare(
         List<WaitingRows.Entry> waiting,
         Set<TableName> waitingIn,
         ForeignKeyWait foreignKeyWait) {
+    SinkPlan plan() {
+        return sink.plan();
+    }
+
+    SinkSettings settings() {
+        return sink.settings();
+    }
+
     /**
      * What has become of a share's rows.
      *

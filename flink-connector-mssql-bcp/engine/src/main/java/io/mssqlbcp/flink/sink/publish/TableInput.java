@@ -15,7 +15,6 @@ import io.mssqlbcp.flink.sink.work.LayoutMerge;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.staging.StagedRows;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,7 +54,7 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
         /** Whether its batches can be published as they are. */
         boolean isPlain() {
             return shapes.size() == 1
-                    && shapes.get(0).get(0).destination() == Destination.TARGET
+                    && shapes.get(0).get(0).isFor(Destination.TARGET)
                     && after == Long.MIN_VALUE
                     && until == Long.MAX_VALUE
                     && truncation.isEmpty();
@@ -63,7 +62,7 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
     }
 
     List<TableLoad> loads() throws SQLException {
-        if (sink.share().sink().plan() instanceof TablePlan plan) {
+        if (sink.share().plan() instanceof TablePlan plan) {
             return loadsOf(runsOf(byShape(rows(plan))), empties());
         }
         KeyRuns changes = new KeyRuns(target, messages);
@@ -74,16 +73,8 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
         List<TableLoad> loads = new ArrayList<>();
         for (Run run : runs) {
             try {
-                loads.add(
-                        new TableLoad(
-                                sink,
-                                target.with(
-                                        sink.share()
-                                                .sink()
-                                                .plan()
-                                                .ruleFor(target.table(), run.layout())),
-                                run,
-                                empties && loads.isEmpty()));
+                MergeRule rule = sink.share().plan().ruleFor(target.table(), run.layout());
+                loads.add(new TableLoad(sink, target.with(rule), run, empties && loads.isEmpty()));
             } catch (ValidationException e) {
                 throw new PermanentException(String.valueOf(e.getMessage()), e);
             }
@@ -131,10 +122,10 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
     }
 
     private Batch withoutNewRows(List<Batch> retracted, List<Batch> given) throws SQLException {
-        List<String> key = SqlColumn.names(retracted.get(0).layout().keyColumns());
+        List<String> key = retracted.get(0).layout().keyNames();
         StringBuilder lasts = new StringBuilder("1 = 1");
         for (List<Batch> alike : byShape(given)) {
-            if (SqlColumn.names(alike.get(0).layout().keyColumns()).equals(key)) {
+            if (alike.get(0).layout().keyNames().equals(key)) {
                 lasts.append(
                         WorkSql.of(
                                 """

@@ -38,7 +38,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
         try {
             return DatabaseException.about(target.name(), stage);
         } catch (PermanentException e) {
-            SinkPlan plan = sink.share().sink().plan();
+            SinkPlan plan = sink.share().plan();
             // Also if none may be skipped, to say where the row came from.
             boolean looksForRow = plan.settings().skipsBadRows() || plan.provenance() != null;
             boolean orderMayHelp =
@@ -119,6 +119,10 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
         return run.isPlain() ? batches().get(0).layout() : run.layout();
     }
 
+    boolean hasTableOf(TableLoad other) {
+        return target.name().equals(other.target.name());
+    }
+
     boolean pointsTo(TableLoad parent) {
         return table().rules().parents().contains(parent.target.name());
     }
@@ -126,7 +130,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
     /** Whether it cannot be published at the same time as an earlier one. */
     boolean mustFollow(TableLoad earlier) {
         boolean ordered = sink.equals(earlier.sink) || isOrdered() || earlier.isOrdered();
-        return target.name().equals(earlier.target.name())
+        return hasTableOf(earlier)
                 && ((ordered && (layout().isUpsert() || earlier.layout().isUpsert()))
                         || !rulesOn().equals(earlier.rulesOn()));
     }

@@ -68,7 +68,7 @@ final class TableSwap {
     /** Empty if these rows are to be copied into the target instead. */
     static Optional<TableSwap> prepare(SinkShare share, List<Batch> rows, Attempt attempt)
             throws SQLException {
-        if (!(share.sink().plan() instanceof TablePlan plan)) {
+        if (!(share.plan() instanceof TablePlan plan)) {
             return Optional.empty();
         }
         Session session = attempt.transaction.session;

@@ -9,7 +9,6 @@ import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.work.Target;
-import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -60,11 +59,8 @@ final class Cascades {
                 target.table().rules().cascades() ? parent.work.createdAgain().orElse(null) : null;
         if (createdAgain != null) {
             String deletes =
-                    WorkSql.of(
-                            " JOIN {createdAgain} AS d ON {sameKeys}",
-                            createdAgain,
-                            parent.work.changes().sameKey(Descendants.ROOT, "d"));
-            find(target, Descendants.root(target.table(), deletes, "1 = 1"), first);
+                    parent.work.sql(" JOIN {createdAgain} AS d ON {sameKey t d}", createdAgain);
+            find(target, Descendants.root(parent.work, "1 = 1").joined(deletes), first);
         }
     }
 
@@ -90,19 +86,11 @@ final class Cascades {
                     .add(new Cascade(root, children.and("NOT " + marked + unchanged)));
 
             List<String> columns = children.key().columns();
+            String isSameChild = WorkTable.isWrite("x") + " AND " + Sql.equal("x", row, columns);
             String writtenAgain =
                     keyed.stream()
                             .filter(work -> work.changes().loads(columns))
-                            .map(
-                                    work ->
-                                            WorkSql.of(
-                                                    " OR {isWrittenAgain}",
-                                                    work.has(
-                                                            row,
-                                                            WorkTable.isWrite("x")
-                                                                    + " AND "
-                                                                    + Sql.equal(
-                                                                            "x", row, columns))))
+                            .map(work -> " OR " + work.has(row, isSameChild))
                             .collect(joining());
             Descendants staying = children.and("(" + marked + unchanged + writtenAgain + ")");
             if (staying.passOn() && staying.exist(root.session())) {

@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.Constraints;
 import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.work.WorkTable;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -19,9 +20,14 @@ record Descendants(
     /** The alias of the deleted rows. */
     static final String ROOT = "t";
 
-    /** The rows of a table that meet a condition, after any joins of theirs. */
-    static Descendants root(TableDescription table, String joins, String condition) {
-        return new Descendants(table, List.of(), table.name() + " AS " + ROOT + joins, condition);
+    /** The stored rows of a work table's target that meet a condition. */
+    static Descendants root(WorkTable work, String condition) {
+        TableDescription table = work.target().table();
+        return new Descendants(table, List.of(), table.name() + " AS " + ROOT, condition);
+    }
+
+    Descendants joined(String join) {
+        return new Descendants(table, path, from + join, where);
     }
 
     String alias() {

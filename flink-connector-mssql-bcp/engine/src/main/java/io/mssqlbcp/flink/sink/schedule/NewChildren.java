@@ -97,9 +97,7 @@ final class NewChildren {
                         parent.held().deleteWaits().orElse("1 = 0")
                                 + " OR "
                                 + parent.has(Descendants.ROOT, List.of(Step.DELETE));
-                walk(
-                        Descendants.root(parent.target().table(), "", "(" + deleted + ")"),
-                        this::noteOldKeys);
+                walk(Descendants.root(parent, "(" + deleted + ")"), this::noteOldKeys);
             }
         }
     }
@@ -127,41 +125,41 @@ final class NewChildren {
      * too.
      */
     private void markBelowMovingRows(TableSchedule table) throws SQLException {
-        ChangeStatements changes = table.work.changes();
-        if (table.work.due(Step.UPDATE) + table.work.due(Step.REKEY) == 0
+        WorkTable work = table.work;
+        if (work.due(Step.UPDATE) + work.due(Step.REKEY) == 0
                 || !table.target().table().rules().cascades()) {
             return;
         }
         for (Constraints.ForeignKey key : table.obstacles.foreignKeys()) {
             if (key.child().equals(table.target().name())
                     && key.deletesChildren()
-                    && changes.loads(key.columns())) {
+                    && work.changes().loads(key.columns())) {
                 String moves =
-                        WorkSql.of(
-                                "x.{state} IN ({WRITES}) AND CASE WHEN {sameKeys} THEN 1 ELSE 0 END"
-                                        + " = 0",
+                        work.sql(
+                                "x.{state} IN ({WRITES}) AND CASE WHEN {sameParent} THEN 1 ELSE 0"
+                                        + " END = 0",
                                 Sql.equal("x", Descendants.ROOT, key.columns()));
-                // One that is created again brings none.
-                String isSameRow =
-                        table.work
-                                .createdAgain()
-                                .map(
-                                        deleted ->
-                                                WorkSql.of(
-                                                        " AND NOT EXISTS (SELECT 1 FROM"
-                                                                + " {deletedKeys} AS d WHERE"
-                                                                + " {sameKeys})",
-                                                        deleted,
-                                                        changes.sameKey("d", Descendants.ROOT)))
-                                .orElse("");
                 walk(
                         Descendants.root(
-                                table.target().table(),
-                                "",
-                                table.work.has(Descendants.ROOT, moves) + isSameRow),
+                                work, work.has(Descendants.ROOT, moves) + isNotCreatedAgain(work)),
                         this::mark);
             }
         }
+    }
+
+    /**
+     * One more condition on the stored row {@code t}, since one that is created again brings no
+     * children.
+     */
+    private static String isNotCreatedAgain(WorkTable work) throws SQLException {
+        return work.createdAgain()
+                .map(
+                        keys ->
+                                work.sql(
+                                        " AND NOT EXISTS (SELECT 1 FROM {keys} AS d WHERE {sameKey"
+                                                + " d t})",
+                                        keys))
+                .orElse("");
     }
 
     /**
@@ -184,25 +182,17 @@ final class NewChildren {
                         "CASE WHEN {hasTime} THEN w.{origin} ELSE {cutoffOrder} END",
                         parent.foreignKeyWait().hasTime(),
                         parent.foreignKeyWait().cutoffOrder());
-        Descendants deleted =
-                Descendants.root(
-                        parent.target().table(), "", work.changes().sameKey(Descendants.ROOT, "w"));
+        Descendants deleted = Descendants.root(work, work.changes().sameKey(Descendants.ROOT, "w"));
         for (Descendants children : keys.below(deleted)) {
             List<Descendants> young = new ArrayList<>();
+            String pointsToParent = children.key().joins("x", Descendants.ROOT);
             Descendants marked = children.and(isMarked(children, cutoff));
             for (WorkTable child : worksOf(children)) {
                 if (!child.changes().key().isEmpty()) {
                     marked = marked.and("NOT " + child.has(children.alias(), "1 = 1"));
                 }
                 if (child.changes().loads(children.key().columns())) {
-                    young.add(
-                            deleted.and(
-                                    Sql.of(
-                                            "EXISTS (SELECT 1 FROM {child} AS x WHERE {isWrite} AND"
-                                                    + " {pointsToParent})",
-                                            child.name(),
-                                            WorkTable.isWrite("x"),
-                                            children.key().joins("x", Descendants.ROOT))));
+                    young.add(deleted.and(hasRow(child, WorkTable.isWrite("x"), pointsToParent)));
                 }
             }
             young.add(marked);
@@ -231,7 +221,7 @@ final class NewChildren {
             Optional<String> waits = parent.held().deleteWaits();
             if (waits.isPresent()) {
 
-                walk(Descendants.root(parent.target().table(), "", waits.get()), this::markWritten);
+                walk(Descendants.root(parent, waits.get()), this::markWritten);
             }
         }
     }
@@ -255,29 +245,32 @@ final class NewChildren {
             if (!changes.key().isEmpty()) {
                 mark(rows.and(work.has(row, work.hasApplied("x"))));
             } else if (changes.loads(reference)) {
-                Descendants appended =
-                        rows.and(
-                                Sql.of(
-                                        """
-                                        EXISTS (SELECT 1 FROM {work} AS x WHERE {hasApplied} AND {sameParent} AND {sameValues})\
-                                        """,
-                                        work.name(),
-                                        work.hasApplied("x"),
-                                        Sql.equal("x", row, reference),
-                                        ExactMatch.of("x", row, changes.layout().values())));
-                TableName old = oldKeys.get(rows.table().name());
-                mark(
-                        old == null
-                                ? appended
-                                : appended.and(
-                                        WorkSql.of(
-                                                "NOT EXISTS (SELECT 1 FROM {old} AS x WHERE"
-                                                        + " {sameContent})",
-                                                old,
-                                                ExactMatch.of(
-                                                        "x", row, identifying(rows.table())))));
+                String isSameRow =
+                        Sql.equal("x", row, reference)
+                                + " AND "
+                                + ExactMatch.of("x", row, changes.layout().values());
+                mark(withoutOld(rows.and(hasRow(work, work.hasApplied("x"), isSameRow))));
             }
         }
+    }
+
+    private static String hasRow(WorkTable work, String inState, String condition) {
+        return work.sql(
+                "EXISTS (SELECT 1 FROM {work} AS x WHERE {inState} AND {condition})",
+                inState,
+                condition);
+    }
+
+    private Descendants withoutOld(Descendants rows) {
+        TableName old = oldKeys.get(rows.table().name());
+        String isSame = ExactMatch.of("x", rows.alias(), identifying(rows.table()));
+        return old == null
+                ? rows
+                : rows.and(
+                        Sql.of(
+                                "NOT EXISTS (SELECT 1 FROM {old} AS x WHERE {isSame})",
+                                old,
+                                isSame));
     }
 
     private void mark(Descendants rows) throws SQLException {

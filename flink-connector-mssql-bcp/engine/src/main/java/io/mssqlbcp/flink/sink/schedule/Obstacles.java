@@ -7,10 +7,12 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Constraints;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.TableFeatures;
+import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.work.Chains;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Step;
+import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
@@ -46,7 +48,7 @@ public final class Obstacles {
     }
 
     /**
-     * Rows due for {@code steps} that meet {@code condition}, for the steps that run together.
+     * Due rows that meet {@code condition}, for the steps that run together.
      *
      * @param sure whether the server could not take one of them
      * @param links for a key from the table to itself, a query for the {@link Chains} of rows that
@@ -54,22 +56,15 @@ public final class Obstacles {
      */
     record Obstacle(
             String key,
-            List<Step> steps,
-            Function<List<Step>, String> condition,
             Kind kind,
             boolean sure,
+            Function<List<Step>, String> condition,
             @Nullable Function<List<Step>, String> links) {
-        Obstacle(
-                String key,
-                List<Step> steps,
-                Function<List<Step>, String> condition,
-                Kind kind,
-                boolean sure) {
-            this(key, steps, condition, kind, sure, null);
-        }
-
-        Obstacle(String key, List<Step> steps, Function<List<Step>, String> condition, Kind kind) {
-            this(key, steps, condition, kind, false);
+        /** Those that it can hold up. */
+        List<Step> steps() {
+            return kind == Kind.CHILD || kind == Kind.CASCADE || kind == Kind.EARLY_CASCADE
+                    ? List.of(Step.DELETE)
+                    : Step.WRITES;
         }
     }
 
@@ -79,6 +74,7 @@ public final class Obstacles {
     private final WorkTable work;
     private final List<WorkTable> works;
     private final ChangeStatements changes;
+    private final Target target;
     private final TableName table;
     private final Constraints constraints;
 
@@ -90,16 +86,16 @@ public final class Obstacles {
         this.work = work;
         this.works = works;
         this.changes = work.changes();
-        this.table = changes.target().name();
-        this.constraints = Constraints.read(changes.target().session(), table);
+        this.target = work.target();
+        this.table = target.name();
+        this.constraints = Constraints.read(target.session(), table);
         for (Constraints.ForeignKey key : constraints.foreignKeys()) {
             for (String replaced : replacedParent(key)) {
-                all.add(
-                        new Obstacle(
-                                Sql.quote(key.name()),
-                                Step.WRITES,
-                                together -> work.isUnlinked(key.columns()) ? "1 = 0" : replaced,
-                                Kind.PARENT_REPLACED));
+                add(
+                        Sql.quote(key.name()),
+                        Kind.PARENT_REPLACED,
+                        false,
+                        together -> work.isUnlinked(key.columns()) ? "1 = 0" : replaced);
             }
             if (isRemovedParent(key) && key.cascades()) {
                 if (foreignKeyWait.holdsCascadeInto(key.child())) {
@@ -109,15 +105,15 @@ public final class Obstacles {
                 }
             }
         }
-        if (changes.target().allows(Shortcut.FORESIGHT)) {
+        if (target.allows(Shortcut.FORESIGHT)) {
             foresee();
         }
     }
 
     private void foresee() {
         // A trigger may store other values than the row's, and a change of history may store none.
-        boolean history = changes.target().rule().keepsHistory();
-        boolean sure = changes.target().table().rules().triggers().isEmpty() && !history;
+        boolean history = target.rule().keepsHistory();
+        boolean sure = target.table().rules().triggers().isEmpty() && !history;
         if (!history) {
             foreseeOwnValues(sure);
         }
@@ -126,10 +122,9 @@ public final class Obstacles {
                 all.add(
                         new Obstacle(
                                 Sql.quote(key.name()),
-                                Step.WRITES,
-                                together -> lacksParent(key, together),
                                 Kind.NO_PARENT,
                                 sure,
+                                together -> lacksParent(key, together),
                                 formsChains(key)
                                         ? together -> linksToParents(key, together)
                                         : null));
@@ -145,32 +140,26 @@ public final class Obstacles {
             // A function may read the table, where the server has put the row before it checks.
             if (hasAllColumnsOf(check.condition())
                     && !USER_FUNCTION.matcher(check.condition()).find()) {
-                all.add(
-                        new Obstacle(
-                                Sql.quote(check.name()),
-                                Step.WRITES,
-                                together -> "NOT (" + check.condition() + ")",
-                                Kind.CHECK,
-                                sure));
+                add(
+                        Sql.quote(check.name()),
+                        Kind.CHECK,
+                        sure,
+                        together -> "NOT (" + check.condition() + ")");
             }
         }
         for (List<String> unique : uniqueKeys()) {
             String name = "the unique key (" + Sql.quoteAll(unique) + ") of " + table;
-            all.add(
-                    new Obstacle(
-                            name,
-                            Step.WRITES,
-                            together -> isTaken(unique, together),
-                            Kind.TAKEN,
-                            sure && !mayBeFalse()));
-            all.add(
-                    new Obstacle(
-                            name, Step.WRITES, together -> hasRival(unique, together), Kind.TAKEN));
+            add(name, Kind.TAKEN, sure && !mayBeFalse(), together -> isTaken(unique, together));
+            add(name, Kind.TAKEN, false, together -> hasRival(unique, together));
         }
     }
 
+    private void add(String key, Kind kind, boolean sure, Function<List<Step>, String> condition) {
+        all.add(new Obstacle(key, kind, sure, condition, null));
+    }
+
     private boolean isRemovedParent(Constraints.ForeignKey key) {
-        return key.parent().equals(table) && changes.target().rule().removesRows();
+        return key.parent().equals(table) && target.rule().removesRows();
     }
 
     /** The table's own, and those that point to it. */
@@ -199,8 +188,7 @@ public final class Obstacles {
                                         && parent.target().rule().removesRows()
                                         && parent.changes().loads(key.parentColumns())
                                         && !key.parentColumns()
-                                                .containsAll(
-                                                        SqlColumn.names(parent.changes().key())))
+                                                .containsAll(parent.changes().keyNames()))
                 .map(
                         parent ->
                                 work.sql(
@@ -220,10 +208,9 @@ public final class Obstacles {
         all.add(
                 new Obstacle(
                         Sql.quote(key.name()),
-                        List.of(Step.DELETE),
-                        together -> hasChild(key, together),
                         kind,
                         false,
+                        together -> hasChild(key, together),
                         formsChains(key) ? together -> linksToChildren(key) : null));
     }
 
@@ -231,7 +218,7 @@ public final class Obstacles {
     private boolean formsChains(Constraints.ForeignKey key) {
         return key.parent().equals(key.child())
                 && changes.loads(key.parentColumns())
-                && !changes.target().rule().keepsHistory()
+                && !target.rule().keepsHistory()
                 && works.stream().filter(other -> other.target().name().equals(table)).count() == 1;
     }
 
@@ -267,8 +254,8 @@ public final class Obstacles {
 
     /** Whether a parent that a query does not find is sure to be missing. */
     boolean seesAllParents() throws SQLException {
-        for (TableName parent : changes.target().table().rules().parents()) {
-            if (!new TableFeatures(changes.target().session(), parent).showsAllRows()) {
+        for (TableName parent : target.table().rules().parents()) {
+            if (!new TableFeatures(target.session(), parent).showsAllRows()) {
                 return false;
             }
         }
@@ -282,7 +269,7 @@ public final class Obstacles {
 
     /** A filter is not evaluated, so rows that it leaves out seem to collide. */
     boolean mayBeFalse() {
-        return !changes.target().table().uniqueKeys().containsAll(constraints.uniqueKeys());
+        return !target.table().uniqueKeys().containsAll(constraints.uniqueKeys());
     }
 
     /** With their own types: as text, an {@code xml} value has another length. */
@@ -293,7 +280,7 @@ public final class Obstacles {
                                 .filter(column -> column.type().equals(column.type().staged()))
                                 .toList());
 
-        return changes.target().table().columns().stream()
+        return target.table().columns().stream()
                 .map(TableDescription.Column::name)
                 .filter(name -> !alike.contains(name))
                 .noneMatch(name -> Sql.mentions(check, name));
@@ -306,7 +293,7 @@ public final class Obstacles {
                 .filter(
                         unique ->
                                 !changes.layout().isUpsert()
-                                        || !unique.containsAll(SqlColumn.names(changes.key())))
+                                        || !unique.containsAll(changes.keyNames()))
                 .toList();
     }
 
@@ -391,22 +378,20 @@ public final class Obstacles {
         StringBuilder condition = new StringBuilder();
         for (WorkTable other : running(of, together).toList()) {
             List<Step> steps =
-                    together.stream()
-                            .filter(
-                                    step ->
-                                            step == Step.DELETE
-                                                    ? other.target().rule().removesRows()
-                                                    : step != Step.INSERT
-                                                            && other.changes().loads(columns)
-                                                            && !other.target()
-                                                                    .rule()
-                                                                    .keepsHistory())
-                            .toList();
+                    together.stream().filter(step -> affects(other, step, columns)).toList();
             if (!steps.isEmpty() && !other.changes().key().isEmpty()) {
                 condition.append(" AND NOT ").append(other.has("b", steps));
             }
         }
         return condition.toString();
+    }
+
+    /** Whether that step of a work table removes stored rows, or writes these columns of them. */
+    private static boolean affects(WorkTable other, Step step, List<String> columns) {
+        MergeRule rule = other.target().rule();
+        return step == Step.DELETE
+                ? rule.removesRows()
+                : step != Step.INSERT && other.changes().loads(columns) && !rule.keepsHistory();
     }
 
     /** Conditions under which the target's row {@code t} is in the way of a due row. */

@@ -6,7 +6,6 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.WorkTable;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +55,7 @@ record Unlinking(WorkTable work, List<Constraints.ForeignKey> links) {
         for (Constraints.ForeignKey key : keys) {
             for (int i = 0; i < key.columns().size(); i++) {
                 String name = key.columns().get(i);
-                if (SqlColumn.names(changes.key()).contains(name)) {
+                if (changes.keyNames().contains(name)) {
                     continue;
                 }
                 if (table.column(name).orElseThrow().nullable()) {

@@ -116,9 +116,10 @@ public sealed interface Batch extends Message {
         return Message.only(Batch.class, messages).stream()
                 .filter(
                         batch ->
-                                batch.destination() == Destination.TARGET
-                                        || batch.destination() == Destination.PARTIAL_ROWS
-                                        || batch.destination() == Destination.RESTORED_RETRACTIONS)
+                                batch.isFor(
+                                        Destination.TARGET,
+                                        Destination.PARTIAL_ROWS,
+                                        Destination.RESTORED_RETRACTIONS))
                 .toList();
     }
 

@@ -28,6 +28,11 @@ public sealed interface Message permits Batch, Message.Source, Message.Schema, M
                 : this;
     }
 
+    /** Whether it is a batch with one of these destinations. */
+    default boolean isFor(Batch.Destination... any) {
+        return this instanceof Batch batch && List.of(any).contains(batch.destination());
+    }
+
     /** The bytes of rows that it adds to a checkpoint. */
     default long carriedBytes() {
         return this instanceof Batch.Carried carried ? carried.rows().remaining() : 0;

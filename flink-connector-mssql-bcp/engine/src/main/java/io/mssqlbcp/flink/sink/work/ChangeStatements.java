@@ -63,6 +63,10 @@ public record ChangeStatements(
                 });
     }
 
+    public List<String> keyNames() {
+        return SqlColumn.names(key);
+    }
+
     Optional<SoftDeletes> softDeletes() {
         return Optional.ofNullable(target.rule().softDelete())
                 .map(flag -> new SoftDeletes(target, flag));
@@ -216,7 +220,7 @@ public record ChangeStatements(
                 .removeIf(
                         name ->
                                 table.isIdentity(name)
-                                        || ((SqlColumn.names(key).contains(name)
+                                        || ((keyNames().contains(name)
                                                         || table.primaryKey().contains(name))
                                                 && !settable.contains(name)));
         reset().forEach(column -> assignments.put(column.name(), "DEFAULT"));
@@ -277,11 +281,11 @@ public record ChangeStatements(
 
     /** Whether an index keeps the target from having a key twice. */
     boolean hasUniqueKey() {
-        return target.table().isUnique(SqlColumn.names(key));
+        return target.table().isUnique(keyNames());
     }
 
     public String sameKey(String one, String other) {
-        return Sql.equal(one, other, SqlColumn.names(key));
+        return Sql.equal(one, other, keyNames());
     }
 
     String sameSpelling(String one, String other) {

@@ -7,7 +7,6 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.StagedRows;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -26,7 +25,7 @@ public record FullExtract(ChangeStatements changes) {
         String from =
                 changes.sql(
                         " FROM {stored} AS t WHERE 1 = 1{hasKey}{isMissing}",
-                        Sql.andNotNull("t", SqlColumn.names(changes.key())),
+                        Sql.andNotNull("t", changes.keyNames()),
                         extract.stream()
                                 .map(rows -> isNotIn("(" + rows.query() + ")"))
                                 .collect(joining()));

@@ -2,7 +2,6 @@ package io.mssqlbcp.flink.sink.work;
 
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.sink.state.Batch;
-import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -40,7 +39,7 @@ public record WaitingDeletes(ChangeStatements later, List<WorkTable> others) {
             String columns =
                     Sql.quoteAll(
                             Stream.concat(
-                                            SqlColumn.names(later.key()).stream(),
+                                            later.keyNames().stream(),
                                             Stream.ofNullable(target.rule().sequence())
                                                     .filter(
                                                             version ->

@@ -1,7 +1,6 @@
 package io.mssqlbcp.flink.sink.work;
 
 import io.mssqlbcp.flink.connection.PermanentException;
-import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import java.sql.SQLException;
@@ -16,17 +15,13 @@ public record WorkSteps(WorkTable work) {
         return work.changes();
     }
 
-    private Session session() {
-        return changes().target().session();
-    }
-
     /** With no due row it runs nothing: triggers would. */
     public void applyAll(Step step) throws SQLException {
         if (work.due(step) > 0) {
             during(step, () -> verify(step, apply(step, "", false)));
             // Only these rules look at the states again, and setting them takes a pass over the
             // rows.
-            if (changes().target().rule() instanceof MergeRule.Versioned
+            if (work.target().rule() instanceof MergeRule.Versioned
                     || changes().softDeletes().isPresent()) {
                 work.done(step);
             } else {
@@ -36,8 +31,7 @@ public record WorkSteps(WorkTable work) {
     }
 
     public void during(Step step, ThrowingRunnable<SQLException> statements) throws SQLException {
-        changes()
-                .target()
+        work.target()
                 .inserting(
                         step == Step.INSERT ? changes().layout().values() : List.of(), statements);
     }
@@ -63,9 +57,9 @@ public record WorkSteps(WorkTable work) {
             throw new TransientException(
                     "Another session added, changed or removed some of the load's keys.");
         } else if (changes().layout().isUpsert()
-                && changes().target().table().ignoresDuplicates()
-                && changes().target().rule().writesAnyKey()
-                && changes().target().settings().range().isEmpty()) {
+                && work.target().table().ignoresDuplicates()
+                && work.target().rule().writesAnyKey()
+                && work.target().settings().range().isEmpty()) {
             // The index has dropped, without an error, any row whose key came in meanwhile.
             Optional<String> update =
                     changes()
@@ -75,7 +69,7 @@ public record WorkSteps(WorkTable work) {
                                     WorkTable.isDue("w", List.of(step)),
                                     work.standIns());
             if (update.isPresent()) {
-                session().update(update.get());
+                work.session().update(update.get());
             }
         }
     }
@@ -83,7 +77,7 @@ public record WorkSteps(WorkTable work) {
     /** Whether a row that was to be new has been inserted by something else. */
     public boolean isInTarget(long row) throws SQLException {
         return changes().layout().isUpsert()
-                && !changes().target().rule().keepsHistory()
+                && !work.target().rule().keepsHistory()
                 && work.number(
                                 """
                                 SELECT COUNT(*) FROM {stored} AS t JOIN {work} AS w ON {sameKey t w} \
@@ -98,7 +92,7 @@ public record WorkSteps(WorkTable work) {
      * is deleted and inserted. With the old spelling, its late delete would take the row.
      */
     public void deleteFixedKeys() throws SQLException {
-        Target target = changes().target();
+        Target target = work.target();
         if (!target.table().rules().fixedKey() || work.due(Step.REKEY) == 0) {
             return;
         }
@@ -115,7 +109,7 @@ public record WorkSteps(WorkTable work) {
                         + " new row. That needs a load of all of its columns, with no bad row in"
                         + " it. Or delete the old row with T-SQL.");
         }
-        session()
+        work.session()
                 .update(
                         "DELETE t"
                                 + changes()

@@ -78,7 +78,7 @@ public final class WorkTable implements Statements {
     public WorkTable(ChangeStatements changes) throws SQLException {
         this.changes = changes;
         this.rule = changes.rule();
-        this.session = changes.target().session();
+        this.session = target().session();
         this.columns =
                 Stream.of(
                                 changes.layout().values().stream().map(SqlColumn::staged),
@@ -86,9 +86,8 @@ public final class WorkTable implements Statements {
                                 OWN_COLUMNS.stream())
                         .flatMap(some -> some)
                         .toList();
-        this.table = changes.target().scratch().create(columns);
-        changes.target()
-                .tally()
+        this.table = target().scratch().create(columns);
+        target().tally()
                 .addUnchanged(
                         () ->
                                 count(RowState.UNCHANGED)
@@ -173,11 +172,7 @@ public final class WorkTable implements Statements {
     void gather(WorkInput from, boolean tellSpellings) throws SQLException {
         input = from;
         add(from.best(tellSpellings));
-        LOG.debug(
-                "Of {} changes of {}, {} count.",
-                from.count(),
-                changes.target().name(),
-                lastNumber);
+        LOG.debug("Of {} changes of {}, {} count.", from.count(), target().name(), lastNumber);
         outranked =
                 changes.layout().isUpsert()
                         && !rule.keepsEveryChange()
@@ -224,7 +219,7 @@ public final class WorkTable implements Statements {
     public Optional<TableName> createdAgain() throws SQLException {
         if (createdAgain == null) {
             createdAgain =
-                    input != null && outranked && changes.target().rule().removesRows()
+                    input != null && outranked && target().rule().removesRows()
                             ? input.createdAgain().stream().toList()
                             : List.of();
         }
@@ -290,10 +285,8 @@ public final class WorkTable implements Statements {
                     }
                 });
         if (count(MASKED) > 0) {
-            throw changes.target()
-                    .giveUp(
-                            Shortcut.COMPARING_IN_VIEW,
-                            Masks.hiding(changes.target().name().toString()));
+            throw target().giveUp(
+                            Shortcut.COMPARING_IN_VIEW, Masks.hiding(target().name().toString()));
         }
         lastNumber = counts.values().stream().mapToLong(Long::longValue).sum();
     }
@@ -334,7 +327,7 @@ public final class WorkTable implements Statements {
                                 + count(RowState.STALE)
                                 + count(RowState.BELOW_MARK)
                         > 0
-                || !changes.target().rule().removesRows();
+                || !target().rule().removesRows();
     }
 
     /** The condition that row {@code alias} is due for one of these steps. */
@@ -391,7 +384,7 @@ public final class WorkTable implements Statements {
     /** The same for a write whose values the key's row now has. */
     String hasWritten(String alias) {
         boolean softDeletes = rule.deletesSoftly() && input != null && input.takesDeletes();
-        return softDeletes || !changes.target().rule().updatesRows()
+        return softDeletes || !target().rule().updatesRows()
                 ? "1 = 0"
                 : WorkSql.of("{alias}.{state} IN ({DONE}, {UNCHANGED})", alias);
     }
@@ -420,7 +413,7 @@ public final class WorkTable implements Statements {
 
     /** For a search that reads ranges of it. */
     public void index() throws SQLException {
-        changes.target().scratch().index(table, NUMBER);
+        target().scratch().index(table, NUMBER);
     }
 
     /**
@@ -433,7 +426,7 @@ public final class WorkTable implements Statements {
 
     /** Has the unchanged rows {@code w} that meet a condition written after all. */
     public void rewrite(String condition) throws SQLException {
-        MergeRule merge = changes.target().rule();
+        MergeRule merge = target().rule();
         if (count(RowState.UNCHANGED) > 0 && merge.writesAnyKey() && merge.updatesRows()) {
             setState(
                     Step.UPDATE.state(),

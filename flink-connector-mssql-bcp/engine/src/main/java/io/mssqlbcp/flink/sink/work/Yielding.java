@@ -111,7 +111,7 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
                         .filter(
                                 name ->
                                         other.changes().loads(List.of(name))
-                                                && !SqlColumn.names(waiting.key()).contains(name))
+                                                && !waiting.keyNames().contains(name))
                         .map(name -> Sql.quote(name) + " = c." + Sql.quote(name))
                         .collect(joining(", "));
         if (waiting.layout().isUpsert() && lacksColumns(other) && !assignments.isEmpty()) {
@@ -143,7 +143,7 @@ public record Yielding(ChangeStatements waiting, List<WorkTable> others, String 
     private List<String> sameRow(WorkTable other) {
         ChangeStatements later = other.changes();
         ChangeStatements keyed = later.key().isEmpty() ? waiting : later;
-        List<String> key = SqlColumn.names(keyed.key());
+        List<String> key = keyed.keyNames();
         List<String> ways = new ArrayList<>();
         if (!key.isEmpty() && waiting.loads(key) && later.loads(key)) {
             ways.add(" WHERE " + keyed.sameKey("c", "w"));
