@@ -4,6 +4,7 @@ import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.table.DeclaredTable;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import io.mssqlbcp.flink.types.SqlType;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.Schema;
@@ -15,7 +16,7 @@ import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** Defines the server's tables from Flink's. */
-record CreatedTables(Options options) {
+record CreatedTables(OpenCatalog catalog) {
     private static final String DEFINING_PREFIX = "table.";
 
     /** Refuses whatever the server could not give back. */
@@ -25,8 +26,7 @@ record CreatedTables(Options options) {
                     "This catalog holds only SQL Server's tables. Use CREATE TEMPORARY VIEW, or"
                             + " CALL sys.exec_sql('CREATE VIEW ...').");
         }
-        DeclaredTable declared =
-                new DeclaredTable(path, resolved, options, null, null, new Configuration());
+        DeclaredTable declared = new DeclaredTable(path, resolved, catalog, new Configuration());
         Options merged = declared.options();
         for (String key : resolved.getOptions().keySet()) {
             if (!key.equals(FactoryUtil.CONNECTOR.key()) && !key.startsWith(DEFINING_PREFIX)) {

@@ -6,7 +6,6 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.internals.TableUse;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.procedure.OwningCatalog;
 import io.mssqlbcp.flink.procedure.Procedures;
 import io.mssqlbcp.flink.schema.Alteration;
 import io.mssqlbcp.flink.schema.Ddl;
@@ -16,8 +15,8 @@ import io.mssqlbcp.flink.schema.Listings;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.staging.DroppedTables;
-import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.table.DebeziumTable;
+import io.mssqlbcp.flink.table.MssqlTableFactory;
 import io.mssqlbcp.flink.table.PlannedTable;
 import io.mssqlbcp.flink.temp.TempTables;
 import java.sql.SQLException;
@@ -77,7 +76,7 @@ public final class MssqlCatalog extends SchemaCatalog {
     /** Not API: public only for the sink's builder. */
     @Internal
     public TempTables tempTables() {
-        return database().temps();
+        return database().tempTables();
     }
 
     private static TableName name(ObjectPath path) {
@@ -86,7 +85,7 @@ public final class MssqlCatalog extends SchemaCatalog {
 
     @Override
     public Optional<Factory> getFactory() {
-        return Optional.of(database().factory());
+        return Optional.of(new MssqlTableFactory(database()));
     }
 
     /** A temp table has no schema, so each schema lists it. */
@@ -134,7 +133,7 @@ public final class MssqlCatalog extends SchemaCatalog {
         TableUse use = TableUse.current();
         if (DebeziumTable.is(path)) {
             if (use == TableUse.RESTORE) {
-                PlannedTable.CLAIMS.claim(path, new PlannedTable(database().factory(), null));
+                PlannedTable.CLAIMS.claim(path, new PlannedTable(database(), null));
             }
             return DebeziumTable.definition();
         }
@@ -143,7 +142,7 @@ public final class MssqlCatalog extends SchemaCatalog {
                 noted(name(path)).orElseThrow(() -> new TableNotExistException(getName(), path));
         TableDescription table = noted.table();
         if (use == TableUse.RESTORE) {
-            PlannedTable.CLAIMS.claim(path, new PlannedTable(database().factory(), table));
+            PlannedTable.CLAIMS.claim(path, new PlannedTable(database(), table));
             if (shown.dependOnUse()) {
                 // Flink refuses a schema that is not the plan's. Given none, it uses the plan's.
                 throw new TableNotExistException(getName(), path);
@@ -205,7 +204,7 @@ public final class MssqlCatalog extends SchemaCatalog {
     @Override
     public void createTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfExists)
             throws TableAlreadyExistException, DatabaseNotExistException {
-        TableDefinition definition = new CreatedTables(options()).define(path, table);
+        TableDefinition definition = new CreatedTables(database()).define(path, table);
         requireSchema(path.getDatabaseName());
         if (tableExists(path)) {
             if (!ignoreIfExists) {
@@ -244,7 +243,8 @@ public final class MssqlCatalog extends SchemaCatalog {
             database()
                     .change(
                             session -> {
-                                StagingSchema.of(options())
+                                database()
+                                        .staging()
                                         .recordsOf(session, name(path))
                                         .renamed(renamed);
                                 new Alteration(session, name(path)).rename(newName);
@@ -279,7 +279,7 @@ public final class MssqlCatalog extends SchemaCatalog {
 
     @Override
     public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
-        return Procedures.find(path.getObjectName(), new OwningCatalog(options(), tempTables()))
+        return Procedures.find(path.getObjectName(), database())
                 .filter(found -> path.getDatabaseName().equalsIgnoreCase(Procedures.SCHEMA))
                 .orElseThrow(() -> new ProcedureNotExistException(getName(), path));
     }

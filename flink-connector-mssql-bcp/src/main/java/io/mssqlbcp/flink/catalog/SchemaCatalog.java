@@ -8,7 +8,7 @@ import io.mssqlbcp.flink.procedure.Procedures;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.ExtendedProperties;
 import io.mssqlbcp.flink.schema.Listings;
-import io.mssqlbcp.flink.staging.StagingSchema;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** A catalog's life cycle and its schemas, which Flink calls databases. */
 abstract class SchemaCatalog extends TablesOnlyCatalog {
     private final Map<String, String> given;
-    private @Nullable Database database;
+    private @Nullable OpenCatalog database;
 
     SchemaCatalog(String name, Map<String, String> options) {
         super(
@@ -41,9 +41,9 @@ abstract class SchemaCatalog extends TablesOnlyCatalog {
         database();
     }
 
-    synchronized Database database() {
+    synchronized OpenCatalog database() {
         if (database == null) {
-            database = new Database(new Options(given));
+            database = new OpenCatalog(new Options(given));
         }
         return database;
     }
@@ -60,10 +60,7 @@ abstract class SchemaCatalog extends TablesOnlyCatalog {
     List<String> userTables(Session session, String schema) throws SQLException {
         return new Listings(session)
                 .tables(schema).stream()
-                        .filter(
-                                table ->
-                                        !StagingSchema.of(database().options())
-                                                .owns(new TableName(schema, table)))
+                        .filter(table -> !database().staging().owns(new TableName(schema, table)))
                         .toList();
     }
 
@@ -151,7 +148,8 @@ abstract class SchemaCatalog extends TablesOnlyCatalog {
                         session -> {
                             if (cascade) {
                                 for (String table : new Listings(session).tables(schema)) {
-                                    StagingSchema.of(database().options())
+                                    database()
+                                            .staging()
                                             .recordsOf(session, new TableName(schema, table))
                                             .emptied();
                                 }

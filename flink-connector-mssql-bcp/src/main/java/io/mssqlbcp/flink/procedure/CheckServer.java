@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.procedure;
 
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.procedure.check.ServerCheck;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
 import org.apache.flink.table.procedure.ProcedureContext;
@@ -12,12 +13,7 @@ import org.apache.flink.types.Row;
  * {@code CALL sys.check_server()} tries what the connector assumes of the server, and returns a row
  * for each check.
  */
-public final class CheckServer implements Procedure {
-    private final OwningCatalog catalog;
-
-    CheckServer(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
+public record CheckServer(OpenCatalog catalog) implements Procedure {
 
     @ProcedureHint(
             output =

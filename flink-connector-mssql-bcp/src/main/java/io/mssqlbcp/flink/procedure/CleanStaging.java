@@ -16,6 +16,7 @@ import io.mssqlbcp.flink.staging.Marks;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.StandInName;
 import io.mssqlbcp.flink.staging.WaitingRows;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,19 +42,11 @@ import org.jspecify.annotations.Nullable;
  * <p>The server cannot know whether a job or a savepoint still needs a table, so nothing is dropped
  * unasked.
  */
-public final class CleanStaging implements Procedure {
+public record CleanStaging(OpenCatalog catalog) implements Procedure {
     private static final String DEFAULT_AGE = "7 d";
     private static final String HELD_NOTE =
             "Its job publishes when its input ends, so every savepoint of it needs these rows, also"
                     + " one from a stop. Once you have given the job up, drop it by run_id.";
-
-    private final OwningCatalog catalog;
-    private final StagingSchema schema;
-
-    CleanStaging(OwningCatalog catalog) {
-        this.catalog = catalog;
-        this.schema = catalog.staging();
-    }
 
     @ProcedureHint(
             argument = {
@@ -80,6 +73,7 @@ public final class CleanStaging implements Procedure {
 
     private Row[] clean(Session session, Duration age, boolean drop, @Nullable String runId)
             throws SQLException {
+        StagingSchema schema = catalog.staging();
         List<HeapName> heaps =
                 schema.heaps(session).stream()
                         .filter(heap -> runId == null || heap.run().equalsIgnoreCase(runId))
@@ -174,7 +168,7 @@ public final class CleanStaging implements Procedure {
     private Row settle(Session session, WaitingRows.Entry waiting, String owner, boolean drop)
             throws SQLException {
         if (drop) {
-            new WaitingRows(session, schema).discard(waiting);
+            new WaitingRows(session, catalog.staging()).discard(waiting);
         }
         return Row.of(
                 waiting.heap().toString(),

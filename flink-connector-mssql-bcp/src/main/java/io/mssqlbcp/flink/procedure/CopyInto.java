@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.procedure;
 import io.mssqlbcp.flink.files.Arguments;
 import io.mssqlbcp.flink.files.Outcome;
 import io.mssqlbcp.flink.files.copy.FileCopy;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -14,17 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * {@code CALL sys.copy_into('dbo.sales', '/data/sales/')} loads each file that is not loaded yet.
  */
-public final class CopyInto implements Procedure {
+public record CopyInto(OpenCatalog catalog) implements Procedure {
     /** Those of {@code load_history} too. */
     static final String COLUMNS =
             "load_time TIMESTAMP_LTZ(3), file_name STRING, file_size BIGINT, rows_loaded"
                     + " BIGINT, rows_rejected BIGINT, status STRING, first_error STRING";
-
-    private final OwningCatalog catalog;
-
-    CopyInto(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
 
     @ProcedureHint(
             argument = {

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.procedure;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.Vectors;
 import java.io.IOException;
@@ -25,15 +26,9 @@ import org.apache.flink.table.procedures.Procedure;
  * tables. It returns the batch's result rows as JSON or, with no query in it, the rows that it last
  * affected.
  */
-public final class ExecSql implements Procedure {
+public record ExecSql(OpenCatalog catalog) implements Procedure {
     /** Flink keeps a procedure's whole result in the client's memory. */
     private static final int MAX_RESULT_CHARS = 16_000_000;
-
-    private final OwningCatalog catalog;
-
-    ExecSql(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
 
     @ProcedureHint(argument = @ArgumentHint(name = "tsql", type = @DataTypeHint("STRING NOT NULL")))
     public String[] call(ProcedureContext context, String sql) {

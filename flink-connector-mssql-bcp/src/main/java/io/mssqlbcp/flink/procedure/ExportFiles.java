@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.procedure;
 
 import io.mssqlbcp.flink.files.Arguments;
 import io.mssqlbcp.flink.files.export.FileExport;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -14,12 +15,7 @@ import org.jspecify.annotations.Nullable;
  * {@code CALL sys.export_files('dbo.sales', '/data/out/')} writes a table's or a query's rows to a
  * folder.
  */
-public final class ExportFiles implements Procedure {
-    private final OwningCatalog catalog;
-
-    ExportFiles(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
+public record ExportFiles(OpenCatalog catalog) implements Procedure {
 
     @ProcedureHint(
             argument = {

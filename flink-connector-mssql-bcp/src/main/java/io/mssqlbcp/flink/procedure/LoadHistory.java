@@ -12,6 +12,7 @@ import io.mssqlbcp.flink.staging.FileHistory;
 import io.mssqlbcp.flink.staging.PublishedLoads;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import io.mssqlbcp.flink.temp.NamedTable;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -36,15 +37,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * {@code CALL sys.load_history('dbo.orders')} lists the loads of a table, or of all, oldest first.
  */
-public final class LoadHistory implements Procedure {
+public record LoadHistory(OpenCatalog catalog) implements Procedure {
     /** Flink keeps a procedure's whole result in the client's memory. */
     private static final int DEFAULT_ROWS_OF_ALL = 1000;
-
-    private final OwningCatalog catalog;
-
-    LoadHistory(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
 
     @ProcedureHint(
             argument = {

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.procedure;
 
 import static java.util.Map.entry;
 
+import io.mssqlbcp.flink.table.OpenCatalog;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -13,7 +14,7 @@ import org.apache.flink.table.procedures.Procedure;
 public final class Procedures {
     public static final String SCHEMA = "sys";
 
-    private static final Map<String, Function<OwningCatalog, Procedure>> ALL =
+    private static final Map<String, Function<OpenCatalog, Procedure>> ALL =
             Map.ofEntries(
                     entry("check_server", CheckServer::new),
                     entry("clean_staging", CleanStaging::new),
@@ -30,7 +31,7 @@ public final class Procedures {
         return ALL.keySet().stream().sorted().toList();
     }
 
-    public static Optional<Procedure> find(String name, OwningCatalog catalog) {
+    public static Optional<Procedure> find(String name, OpenCatalog catalog) {
         return Optional.ofNullable(ALL.get(name.toLowerCase(Locale.ROOT)))
                 .map(procedure -> procedure.apply(catalog));
     }

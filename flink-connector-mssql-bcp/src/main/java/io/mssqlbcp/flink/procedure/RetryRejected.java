@@ -12,8 +12,8 @@ import io.mssqlbcp.flink.sink.commit.LocalLoad;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RejectedRows;
-import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import io.mssqlbcp.flink.temp.NamedTable;
 import java.sql.SQLException;
 import java.util.List;
@@ -30,13 +30,7 @@ import org.jspecify.annotations.Nullable;
  * {@code CALL sys.retry_rejected('dbo.orders')} loads a table's waiting and rejected rows again,
  * and returns a row for each status and reason.
  */
-public final class RetryRejected implements Procedure {
-
-    private final OwningCatalog catalog;
-
-    RetryRejected(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
+public record RetryRejected(OpenCatalog catalog) implements Procedure {
 
     @ProcedureHint(
             argument = {
@@ -58,7 +52,7 @@ public final class RetryRejected implements Procedure {
                 new Describer(session)
                         .describe(written)
                         .orElseThrow(() -> NamedTable.missing(written));
-        RejectedRows rejected = new RejectedRows(session, StagingSchema.of(options));
+        RejectedRows rejected = new RejectedRows(session, catalog.staging());
         if (!new Ddl(session).exists(rejected.table())) {
             if (new WaitingRows(session, rejected.schema()).readableOf(table.name()).isEmpty()) {
                 return new Row[0];

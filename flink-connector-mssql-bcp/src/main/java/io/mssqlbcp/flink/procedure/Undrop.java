@@ -9,6 +9,7 @@ import io.mssqlbcp.flink.schema.Names;
 import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.staging.DroppedTables;
 import io.mssqlbcp.flink.staging.KeptTable;
+import io.mssqlbcp.flink.table.OpenCatalog;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -26,12 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * {@code CALL sys.undrop('dbo.orders')} brings back the table of that name that was dropped last.
  */
-public final class Undrop implements Procedure {
-    private final OwningCatalog catalog;
-
-    Undrop(OwningCatalog catalog) {
-        this.catalog = catalog;
-    }
+public record Undrop(OpenCatalog catalog) implements Procedure {
 
     @ProcedureHint(
             argument = {

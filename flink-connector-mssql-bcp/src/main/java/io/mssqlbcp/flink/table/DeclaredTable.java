@@ -38,23 +38,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * A table as a statement sees it.
  *
- * @param catalog the options of the catalog that it is in; null for a table declared by hand
- * @param temps that catalog's temp tables
- * @param lent that catalog's session
+ * @param catalog the one that it is in; null for a table declared by hand
  * @param config the session's
  */
 public record DeclaredTable(
         ObjectPath path,
         ResolvedCatalogTable table,
-        @Nullable Options catalog,
-        @Nullable TempTables temps,
-        @Nullable Sessions lent,
+        @Nullable OpenCatalog catalog,
         ReadableConfig config) {
-    static DeclaredTable of(
-            DynamicTableFactory.Context context,
-            @Nullable Options catalog,
-            @Nullable TempTables temps,
-            @Nullable Sessions lent) {
+    static DeclaredTable of(DynamicTableFactory.Context context, @Nullable OpenCatalog catalog) {
         ObjectIdentifier name = context.getObjectIdentifier();
         // A table that is declared by hand may be anonymous, and then has no database.
         ObjectPath path =
@@ -62,7 +54,7 @@ public record DeclaredTable(
                         ? new ObjectPath(TableName.DEFAULT_SCHEMA, name.getObjectName())
                         : name.toObjectPath();
         return new DeclaredTable(
-                path, context.getCatalogTable(), catalog, temps, lent, context.getConfiguration());
+                path, context.getCatalogTable(), catalog, context.getConfiguration());
     }
 
     /** Refuses a schema that the catalog made for another use, which would give wrong values. */
@@ -116,7 +108,8 @@ public record DeclaredTable(
         }
         return catalog == null
                 ? new Options(table.getOptions())
-                : new CatalogDefaults(catalog).forTable(name().toString(), table.getOptions());
+                : new CatalogDefaults(catalog.options())
+                        .forTable(name().toString(), table.getOptions());
     }
 
     /** The same, once all that a catalog's table has of its own are known to serve that use. */
@@ -129,7 +122,7 @@ public record DeclaredTable(
     }
 
     Sessions sessions() {
-        return lent != null ? lent : Sessions.fresh(new ConnectionFactory(options()));
+        return catalog != null ? catalog : Sessions.fresh(new ConnectionFactory(options()));
     }
 
     TableDescription describe() {
@@ -138,7 +131,11 @@ public record DeclaredTable(
 
     NamedTable onServer() {
         Options options = options();
-        return new NamedTable(options, options.get(MssqlOptions.TABLE_NAME), temps);
+        return new NamedTable(options, options.get(MssqlOptions.TABLE_NAME), temps());
+    }
+
+    @Nullable TempTables temps() {
+        return catalog == null ? null : catalog.tempTables();
     }
 
     private TableName name() {

@@ -1,10 +1,8 @@
 package io.mssqlbcp.flink.table;
 
 import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.internals.TableUse;
 import io.mssqlbcp.flink.options.Options;
-import io.mssqlbcp.flink.temp.TempTables;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
@@ -25,21 +23,15 @@ import org.jspecify.annotations.Nullable;
  * may hold a password; so they are checked when the statement is planned.
  */
 public final class MssqlTableFactory implements DynamicTableSinkFactory, DynamicTableSourceFactory {
-    private final @Nullable Options catalog;
-    private final @Nullable TempTables temps;
-    private final @Nullable Sessions lent;
+    private final @Nullable OpenCatalog catalog;
 
     public MssqlTableFactory() {
         this.catalog = null;
-        this.temps = null;
-        this.lent = null;
     }
 
-    /** For the tables of a catalog with these options, which never show among a table's own. */
-    public MssqlTableFactory(Options catalog, TempTables temps, Sessions lent) {
-        this.lent = lent;
+    /** For the tables of a catalog, whose options never show among a table's own. */
+    public MssqlTableFactory(OpenCatalog catalog) {
         this.catalog = catalog;
-        this.temps = temps;
     }
 
     @Override
@@ -63,15 +55,14 @@ public final class MssqlTableFactory implements DynamicTableSinkFactory, Dynamic
                 && ShownTable.isModelOf(context.getCatalogTable().getUnresolvedSchema())) {
             return new NarrowSink(context.getObjectIdentifier().getObjectName());
         }
-        MssqlTableFactory owner = ownerInPlan(context).orElse(this);
-        DeclaredTable table = DeclaredTable.of(context, owner.catalog, owner.temps, owner.lent);
+        DeclaredTable table = DeclaredTable.of(context, ownerInPlan(context).orElse(catalog));
         return DebeziumTable.is(table.path())
                 ? new DebeziumTable(table)
                 : TableSinks.create(table.shownFor(TableUse.WRITE));
     }
 
     /** Empty unless the table is a catalog's, in a saved plan. Flink may call that temporary. */
-    private static Optional<MssqlTableFactory> ownerInPlan(Context context) {
+    private static Optional<OpenCatalog> ownerInPlan(Context context) {
         Optional<PlannedTable> planned = PlannedTable.CLAIMS.find(context.getObjectIdentifier());
         planned.ifPresent(table -> table.check(context.getCatalogTable().getResolvedSchema()));
         return planned.map(PlannedTable::owner);
@@ -91,7 +82,7 @@ public final class MssqlTableFactory implements DynamicTableSinkFactory, Dynamic
                     context.getClassLoader(),
                     true);
         }
-        DeclaredTable table = DeclaredTable.of(context, catalog, temps, lent);
+        DeclaredTable table = DeclaredTable.of(context, catalog);
         if (DebeziumTable.is(table.path())) {
             throw new ValidationException(
                     DebeziumTable.PATH + " holds no rows. Read the tables that it loads.");

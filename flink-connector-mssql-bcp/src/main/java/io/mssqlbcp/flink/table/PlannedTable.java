@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param now as it was on the server when the plan was loaded; null for a table of {@code sys}
  */
-public record PlannedTable(MssqlTableFactory owner, @Nullable TableDescription now) {
+public record PlannedTable(OpenCatalog owner, @Nullable TableDescription now) {
     public static final PlanClaims<PlannedTable> CLAIMS = new PlanClaims<>();
 
     /** Refuses a plan whose types would now change values, or overlook NULLs, without an error. */
