@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.table.DeclaredTable;
 import io.mssqlbcp.flink.table.OpenCatalog;
+import io.mssqlbcp.flink.table.OriginalType;
 import io.mssqlbcp.flink.types.SqlType;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.Schema;

@@ -8,6 +8,7 @@ import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.ExtendedProperties;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.TableDescription.Column;
+import io.mssqlbcp.flink.table.OriginalType;
 import io.mssqlbcp.flink.table.ShownTable;
 import io.mssqlbcp.flink.types.ShownTypes;
 import io.mssqlbcp.flink.types.SqlType;

@@ -27,14 +27,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.factories.FactoryUtil;
 
 /** The table {@code sys.debezium_json} of every catalog, which takes messages for all others. */
-public final class DebeziumTable implements DynamicTableSink {
+public record DebeziumTable(DeclaredTable table) implements DynamicTableSink {
     public static final ObjectPath PATH = new ObjectPath("sys", "debezium_json");
-
-    private final DeclaredTable table;
-
-    DebeziumTable(DeclaredTable table) {
-        this.table = table;
-    }
 
     public static boolean is(ObjectPath path) {
         return path.getFullName().equalsIgnoreCase(PATH.getFullName());

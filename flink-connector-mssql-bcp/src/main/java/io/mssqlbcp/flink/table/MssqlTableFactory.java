@@ -51,8 +51,7 @@ public final class MssqlTableFactory implements DynamicTableSinkFactory, Dynamic
 
     @Override
     public DynamicTableSink createDynamicTableSink(Context context) {
-        if (catalog == null
-                && ShownTable.isModelOf(context.getCatalogTable().getUnresolvedSchema())) {
+        if (catalog == null && OriginalType.isIn(context.getCatalogTable().getUnresolvedSchema())) {
             return new NarrowSink(context.getObjectIdentifier().getObjectName());
         }
         DeclaredTable table = DeclaredTable.of(context, ownerInPlan(context).orElse(catalog));

@@ -210,7 +210,7 @@ class MssqlTableSink
             @Nullable RowLevelModificationScanContext context) {
         if (statement == null) {
             ScanOptions.check(context, table);
-            statement = RowStatement.delete(table);
+            statement = RowStatement.of(table, true, List.of());
         }
         return statement;
     }
@@ -220,7 +220,8 @@ class MssqlTableSink
             List<Column> updated, @Nullable RowLevelModificationScanContext context) {
         if (statement == null) {
             ScanOptions.check(context, table);
-            statement = RowStatement.update(table, updated);
+            statement =
+                    RowStatement.of(table, false, updated.stream().map(Column::getName).toList());
         }
         return statement;
     }

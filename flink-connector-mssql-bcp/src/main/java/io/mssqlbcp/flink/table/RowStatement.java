@@ -31,15 +31,9 @@ import org.apache.flink.table.types.logical.RowType;
 record RowStatement(DeclaredTable table, boolean deletes, List<String> key, List<Column> columns)
         implements SupportsRowLevelDelete.RowLevelDeleteInfo,
                 SupportsRowLevelUpdate.RowLevelUpdateInfo {
-    static RowStatement delete(DeclaredTable table) {
-        return of(table, true, List.of());
-    }
 
-    static RowStatement update(DeclaredTable table, List<Column> updated) {
-        return of(table, false, updated.stream().map(Column::getName).toList());
-    }
-
-    private static RowStatement of(DeclaredTable table, boolean deletes, List<String> updated) {
+    /** {@code updated} names the columns that an {@code UPDATE} sets. */
+    static RowStatement of(DeclaredTable table, boolean deletes, List<String> updated) {
         SinkSettings settings = SinkSettings.of(table.options());
         TableDescription target = table.describe();
         String cannot =
@@ -50,7 +44,7 @@ record RowStatement(DeclaredTable table, boolean deletes, List<String> key, List
                             + "that goes neither with 'sink.write-mode' = 'history' nor with"
                             + " 'at-least-once'.");
         }
-        List<String> serverKey = Select.keyOf(target).stream().map(SqlColumn::name).toList();
+        List<String> serverKey = SqlColumn.names(Select.keyOf(target));
         List<String> key = !table.primaryKey().isEmpty() ? table.primaryKey() : serverKey;
         if (key.isEmpty()) {
             throw new ValidationException(

@@ -7,7 +7,6 @@ import java.util.Optional;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.UnresolvedDataType;
 
 /**
  * A catalog's table that remembers, also when hints are added, which use its schema is for.
@@ -21,21 +20,6 @@ public record ShownTable(
         String comment,
         Map<String, String> options)
         implements CatalogTable {
-    /** Starts the text of a type that stands for one on the server. */
-    public static final String TYPE_PREFIX = "SQL Server type ";
-
-    /**
-     * Whether {@code LIKE} copied a column from such a table, which marks it with the server's
-     * type.
-     */
-    static boolean isModelOf(Schema schema) {
-        return schema.getColumns().stream()
-                .anyMatch(
-                        column ->
-                                column instanceof Schema.UnresolvedPhysicalColumn physical
-                                        && physical.getDataType() instanceof UnresolvedDataType type
-                                        && type.toString().startsWith("[" + TYPE_PREFIX));
-    }
 
     @Override
     public Schema getUnresolvedSchema() {

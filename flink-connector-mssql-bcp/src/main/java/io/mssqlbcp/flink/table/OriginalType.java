@@ -1,6 +1,5 @@
-package io.mssqlbcp.flink.catalog;
+package io.mssqlbcp.flink.table;
 
-import io.mssqlbcp.flink.table.ShownTable;
 import io.mssqlbcp.flink.types.SqlType;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -16,12 +15,12 @@ import org.apache.flink.table.types.UnresolvedDataType;
  *
  * @param instants whether the column was made for Flink's instants
  */
-record OriginalType(SqlType type, boolean instants) {
-    private static final String PREFIX = ShownTable.TYPE_PREFIX;
+public record OriginalType(SqlType type, boolean instants) {
+    private static final String PREFIX = "SQL Server type ";
     private static final Pattern DESCRIPTION =
             Pattern.compile("\\[" + PREFIX + "(\\w+),(-?\\d+),(\\d+),(\\w*),(\\d+),(\\w+),(\\w+)]");
 
-    UnresolvedDataType shownAs(DataType shown) {
+    public UnresolvedDataType shownAs(DataType shown) {
         String description =
                 PREFIX
                         + type.kind()
@@ -41,7 +40,7 @@ record OriginalType(SqlType type, boolean instants) {
     }
 
     /** Empty unless the column comes from a catalog's table. */
-    static Optional<OriginalType> of(Schema.UnresolvedColumn column) {
+    public static Optional<OriginalType> of(Schema.UnresolvedColumn column) {
         if (!(column instanceof Schema.UnresolvedPhysicalColumn physical
                 && physical.getDataType() instanceof UnresolvedDataType type)) {
             return Optional.empty();
@@ -60,5 +59,10 @@ record OriginalType(SqlType type, boolean instants) {
                                 Integer.parseInt(parts.group(5)),
                                 Boolean.parseBoolean(parts.group(6))),
                         Boolean.parseBoolean(parts.group(7))));
+    }
+
+    /** Whether {@code LIKE} copied any of the schema's columns from a catalog's table. */
+    static boolean isIn(Schema schema) {
+        return schema.getColumns().stream().anyMatch(column -> of(column).isPresent());
     }
 }
