@@ -22,15 +22,7 @@ public record CheckServer(OpenCatalog catalog) implements Procedure {
                                     + " STRING>"))
     public Row[] call(ProcedureContext context) {
         try {
-            return ServerCheck.run(catalog.options()).entrySet().stream()
-                    .map(
-                            check ->
-                                    Row.of(
-                                            check.getKey(),
-                                            check.getValue().result().name(),
-                                            check.getValue().detail(),
-                                            check.getValue().action()))
-                    .toArray(Row[]::new);
+            return ServerCheck.run(catalog.options()).toArray(Row[]::new);
         } catch (InterruptedException e) {
             throw ServerErrors.interrupted();
         }

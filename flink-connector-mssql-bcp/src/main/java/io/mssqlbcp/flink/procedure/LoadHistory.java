@@ -153,30 +153,26 @@ public record LoadHistory(OpenCatalog catalog) implements Procedure {
                                                 + " load them."
                                         : "The table's next load, or retry_rejected, tries them"
                                                 + " again.");
-        return withDetails(
-                Row.of(
-                        terms == null ? Instant.now() : terms.since(),
-                        null,
-                        null,
-                        0L,
-                        0L,
-                        "WAITING",
-                        note),
-                null,
-                waiting.rows().table().toString());
+        Instant since = terms == null ? Instant.now() : terms.since();
+        return notLoaded(since, null, "WAITING", note, null, waiting.rows().table().toString());
     }
 
     private static Row row(FailedLoads.Failure failure) {
+        String file = failure.path().isEmpty() ? null : failure.path();
+        return notLoaded(
+                failure.time(), file, "FAILED", failure.cause(), failure.job(), failure.target());
+    }
+
+    private static Row notLoaded(
+            Instant time,
+            @Nullable String file,
+            String status,
+            String why,
+            @Nullable String job,
+            String target) {
         return Row.join(
-                Row.of(
-                        failure.time(),
-                        failure.path().isEmpty() ? null : failure.path(),
-                        null,
-                        0L,
-                        0L,
-                        "FAILED",
-                        failure.cause()),
+                Row.of(time, file, null, 0L, 0L, status, why),
                 new Row(PublishedLoads.DETAILS - 1),
-                Row.of(failure.job(), failure.target()));
+                Row.of(job, target));
     }
 }

@@ -73,7 +73,7 @@ record RetriedRow(
                 position,
                 operation,
                 fields,
-                new Shape(fields.keySet().stream().map(table::readable).toList(), key, options),
+                new Shape(table.readable(fields.keySet()), key, options),
                 RowJson.object(fields, names));
     }
 
@@ -105,7 +105,7 @@ record RetriedRow(
         if (names.isEmpty()) {
             throw new Unreadable("It needs a key, and the table has no primary key.");
         }
-        return names.stream().map(table::readable).toList();
+        return table.readable(names);
     }
 
     long id() {

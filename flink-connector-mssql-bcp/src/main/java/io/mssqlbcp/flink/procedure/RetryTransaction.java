@@ -38,7 +38,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
 
@@ -90,20 +89,18 @@ final class RetryTransaction {
         if (tried.isEmpty() && waiting.isEmpty()) {
             return report;
         }
-        rejected.take(table.name(), ids(tried));
+        rejected.take(table.name(), tried.stream().map(RetriedRow::id).toList());
         reportWaiting(waiting, load.publish(table, waiting, encoded));
         Map<Long, String> refusals = rejected.removeOf(table.name(), load.id());
-        Map<Boolean, List<RetriedRow>> refused =
-                tried.stream()
-                        .collect(
-                                Collectors.partitioningBy(
-                                        row -> refusals.containsKey(row.position())));
-        rejected.release(table.name(), ids(requireNonNull(refused.get(true))));
-        rejected.remove(table.name(), ids(requireNonNull(refused.get(false))));
+        List<Long> loaded = new ArrayList<>();
+        List<Long> refused = new ArrayList<>();
         for (RetriedRow row : tried) {
             String refusal = refusals.get(row.position());
+            (refusal == null ? loaded : refused).add(row.id());
             report.add(row.id(), refusal == null ? "LOADED" : "REJECTED", refusal);
         }
+        rejected.release(table.name(), refused);
+        rejected.remove(table.name(), loaded);
         if (!force && tried.stream().anyMatch(row -> !row.shape().key().isEmpty())) {
             LaterLoads now = LaterLoads.of(session, rejected.schema(), table.name());
             if (!now.unchecked().equals(later.unchecked())
@@ -138,10 +135,6 @@ final class RetryTransaction {
                 "WAITING",
                 "They no longer fit the table, or the login may not load them: the log says which."
                         + " Mend that, or give them up with clean_staging and their run_id.");
-    }
-
-    private static List<Long> ids(List<RetriedRow> rows) {
-        return rows.stream().map(RetriedRow::id).toList();
     }
 
     private List<RetriedRow> undecided(List<RetriedRow> rows) {
@@ -218,11 +211,8 @@ final class RetryTransaction {
      */
     private void leaveOutdated(List<RetriedRow> rows, LaterLoads later) throws SQLException {
         ScratchTables scratch = new ScratchTables(session);
-        for (List<RetriedRow> alike :
-                rows.stream()
-                        .filter(row -> !row.shape().key().isEmpty())
-                        .collect(Collectors.groupingBy(row -> row.shape().key()))
-                        .values()) {
+        List<RetriedRow> keyed = rows.stream().filter(row -> !row.shape().key().isEmpty()).toList();
+        for (List<RetriedRow> alike : Lists.groupBy(keyed, row -> row.shape().key()).values()) {
             RejectedKeys keys =
                     RejectedKeys.stage(
                             session,

@@ -1,11 +1,12 @@
 package io.mssqlbcp.flink.procedure.check;
 
+import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 /** What one check has found. {@code action} says what to do, unless there is nothing to. */
-public record Finding(Result result, String detail, @Nullable String action) {
+record Finding(Result result, String detail, @Nullable String action) {
     /** {@code SKIPPED} is no pass: nothing is known. */
-    public enum Result {
+    enum Result {
         PASS,
         WARN,
         FAIL,
@@ -26,5 +27,9 @@ public record Finding(Result result, String detail, @Nullable String action) {
 
     static Finding skipped(String why) {
         return new Finding(Result.SKIPPED, why, null);
+    }
+
+    Row asRow(String checkName) {
+        return Row.of(checkName, result.name(), detail, action);
     }
 }

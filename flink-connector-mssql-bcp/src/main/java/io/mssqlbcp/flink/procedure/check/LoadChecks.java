@@ -17,17 +17,13 @@ import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.Permissions;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.OwnTable;
-import io.mssqlbcp.flink.staging.RowJson;
-import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import java.sql.SQLException;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import org.apache.flink.table.data.RowData;
 
 /** The grants, and the behaviour that exactly-once rests on. */
 final class LoadChecks {
@@ -45,8 +41,7 @@ final class LoadChecks {
             List.of(
                     SqlColumn.of("id", SqlType.Kind.INT, false),
                     SqlColumn.of("n", SqlType.Kind.INT, true));
-    private static final RowFormat APPENDED =
-            RowJson.format(new Layout(COLUMNS, List.of()), ZoneOffset.UTC, Dialect.SQL_SERVER);
+    private static final RowFormat APPENDED = OwnRows.format(new Layout(COLUMNS, List.of()));
 
     static final Check OWN_TABLE_GRANTS =
             new Check("grants on the ledger", "Do as the error says.", LoadChecks::ownTables);
@@ -89,7 +84,7 @@ final class LoadChecks {
         permissions.requireCreateIn(sandbox.staging.name(), "staging tables");
         TableName table = sandbox.createStagingTable(COLUMNS);
         try {
-            sandbox.send(rows(1, 1), BulkInsert.intoHeap(table, COLUMNS));
+            load(sandbox, table, "1");
             require(
                     session.change("UPDATE " + table + " SET n = 2 WHERE id = 1") == 1
                             && session.change("DELETE FROM " + table + " WHERE n = 2") == 1,
@@ -111,17 +106,13 @@ final class LoadChecks {
                         + ".");
     }
 
-    private static RowData row(int id, int n) {
-        return OwnRows.row(List.of(String.valueOf(id), String.valueOf(n)));
-    }
-
-    /** Takes each row's id and n in turn. */
-    private static RowBuffer rows(int... values) {
+    /** Bulk loads a row for each id, with that id as its {@code n} too. */
+    private static void load(Sandbox sandbox, TableName table, String... ids) throws SQLException {
         RowBuffer buffer = new RowBuffer(APPENDED, 1 << 10);
-        for (int i = 0; i < values.length; i += 2) {
-            buffer.add(row(values[i], values[i + 1]));
+        for (String id : ids) {
+            buffer.add(OwnRows.row(List.of(id, id)));
         }
-        return buffer;
+        sandbox.send(buffer, BulkInsert.intoHeap(table, COLUMNS));
     }
 
     private static Finding rollback(Sandbox sandbox) throws SQLException {
@@ -129,10 +120,10 @@ final class LoadChecks {
         TableName kept = sandbox.createStagingTable(COLUMNS);
         TableName dropped = sandbox.createStagingTable(COLUMNS);
         TableName created = sandbox.newTable();
-        sandbox.send(rows(1, 1), BulkInsert.intoHeap(kept, COLUMNS));
+        load(sandbox, kept, "1");
         sandbox.session.commit();
         ddl.truncate(kept);
-        sandbox.send(rows(2, 2), BulkInsert.intoHeap(kept, COLUMNS));
+        load(sandbox, kept, "2");
         ddl.drop(dropped);
         ddl.createHeap(created, COLUMNS);
         sandbox.rollBack();
@@ -224,7 +215,7 @@ final class LoadChecks {
     private static Finding tempTables(Sandbox sandbox) throws SQLException {
         TableName temp = TableName.temp("#check_server");
         new Ddl(sandbox.session).createHeap(temp, COLUMNS);
-        sandbox.send(rows(1, 1, 2, 2), BulkInsert.intoHeap(temp, COLUMNS));
+        load(sandbox, temp, "1", "2");
         // With a parameter it is a remote call, as the connector's own statements are.
         sandbox.session.update("DELETE FROM " + temp + " WHERE id = ?", 1);
         sandbox.requireRows(temp, "2|2");

@@ -4,11 +4,11 @@ import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.options.Options;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.types.Row;
 import org.jspecify.annotations.Nullable;
 
 /** Runs all checks, each on its own, so that one that fails does not hide another. */
@@ -17,21 +17,21 @@ public final class ServerCheck {
     private static final Duration TIME = Duration.ofSeconds(45);
 
     private final Sandbox sandbox;
-    private final Map<String, Finding> findings = new LinkedHashMap<>();
+    private final List<Row> findings = new ArrayList<>();
     private final long start = System.nanoTime();
 
     private ServerCheck(Sandbox sandbox) {
         this.sandbox = sandbox;
     }
 
-    /** By the checks' names, in their order. */
-    public static Map<String, Finding> run(Options catalog) throws InterruptedException {
+    /** Returns a row for each check, in their order. */
+    public static List<Row> run(Options catalog) throws InterruptedException {
         try (Sandbox sandbox = new Sandbox(catalog)) {
             return new ServerCheck(sandbox).runAll();
         }
     }
 
-    private Map<String, Finding> runAll() throws InterruptedException {
+    private List<Row> runAll() throws InterruptedException {
         String blocked =
                 passes(SettingChecks.VERSION, null)
                         ? null
@@ -61,7 +61,7 @@ public final class ServerCheck {
             }
         } finally {
             if (connected) {
-                findings.put("clean-up", cleanUp());
+                findings.add(cleanUp().asRow("clean-up"));
             }
         }
         return findings;
@@ -88,7 +88,7 @@ public final class ServerCheck {
             finding = Finding.fail(String.valueOf(e.getMessage()), check.action());
         }
         sandbox.rollBack();
-        findings.put(check.name(), finding);
+        findings.add(finding.asRow(check.name()));
         return finding.result() == Finding.Result.PASS || finding.result() == Finding.Result.WARN;
     }
 

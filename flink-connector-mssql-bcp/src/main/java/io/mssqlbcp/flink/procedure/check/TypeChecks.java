@@ -250,7 +250,7 @@ final class TypeChecks {
                 return Finding.skipped(
                         "The server describes it as a type that the connector does not load.");
             }
-            List<SqlColumn> columns = Stream.of("way", "id", "v").map(described::readable).toList();
+            List<SqlColumn> columns = described.readable(List.of("way", "id", "v"));
             SqlColumn column = columns.get(2);
             RowFormat format =
                     RowJson.format(
