@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -78,17 +79,9 @@ public final class StandInTables {
     private TableName create(
             TableName temp, List<String> key, ThrowingConsumer<TableName, SQLException> creation)
             throws SQLException {
-        String shown = temp.table().replaceAll("[^#\\w]", "_");
-        TableName standIn =
-                staging.table(
-                        new StandInName(
-                                        HexFormat.of()
-                                                .toHexDigits(
-                                                        UUID.randomUUID()
-                                                                .getLeastSignificantBits()),
-                                        shown.substring(
-                                                0, Math.min(shown.length(), MAX_SHOWN_LENGTH)))
-                                .toString());
+        String id = HexFormat.of().toHexDigits(UUID.randomUUID().getLeastSignificantBits());
+        String shown = StringUtils.left(temp.table().replaceAll("[^#\\w]", "_"), MAX_SHOWN_LENGTH);
+        TableName standIn = staging.table(new StandInName(id, shown).toString());
         existing.add(standIn);
         staging.ensure(session, standIn, () -> creation.accept(standIn));
         if (!key.isEmpty()) {

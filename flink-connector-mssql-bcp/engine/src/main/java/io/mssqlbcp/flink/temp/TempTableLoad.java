@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.temp;
 
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDefinition;
@@ -39,6 +40,11 @@ public record TempTableLoad(
     }
 
     void from(TableName standIn, PinnedSession pinned) throws SQLException {
+        SqlVocabulary words =
+                SqlVocabulary.NONE
+                        .with("target", target.name())
+                        .with("standIn", standIn)
+                        .with("sameKey", Sql.equal("t", "w", upsertKey));
         pinned.atomically(
                 session -> {
                     if (created != null) {
@@ -47,12 +53,12 @@ public record TempTableLoad(
                     } else if (overwrites) {
                         new Ddl(session).truncate(target.name());
                     }
-                    update(session, standIn);
-                    insert(session, standIn);
+                    update(session, words);
+                    insert(session, words);
                 });
     }
 
-    private void update(Session session, TableName standIn) throws SQLException {
+    private void update(Session session, SqlVocabulary words) throws SQLException {
         List<String> changed =
                 columns.stream()
                         .filter(c -> !upsertKey.contains(c.name()) || c.type().isText())
@@ -62,29 +68,18 @@ public record TempTableLoad(
         if (!upsertKey.isEmpty() && !changed.isEmpty()) {
             Map<String, String> values = new LinkedHashMap<>();
             changed.forEach(name -> values.put(name, "w." + Sql.quote(name)));
-            session.update(
-                    ChangeStatements.update(
-                            values,
-                            Sql.of(
-                                    " FROM {target} AS t JOIN {standIn} AS w ON {sameKeys}",
-                                    target.name(),
-                                    standIn,
-                                    sameKey())));
+            String matched = words.fill(" FROM {target} AS t JOIN {standIn} AS w ON {sameKey}");
+            session.update(ChangeStatements.update(values, matched));
         }
     }
 
-    private void insert(Session session, TableName standIn) throws SQLException {
+    private void insert(Session session, SqlVocabulary words) throws SQLException {
         String unlessThere =
-                Sql.of(
-                        " WHERE NOT EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKeys})",
-                        target.name(),
-                        sameKey());
+                words.fill(" WHERE NOT EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey})");
         String insert =
                 StagedRows.insertInto(target.name(), columns, false)
-                        + Sql.of(
-                                "SELECT {columns} FROM {standIn} AS w",
-                                Sql.names("w.", columns),
-                                standIn)
+                        + words.fill(
+                                "SELECT {columns} FROM {standIn} AS w", Sql.names("w.", columns))
                         + (upsertKey.isEmpty() ? "" : unlessThere);
         if (columns.stream().noneMatch(column -> target.isIdentity(column.name()))) {
             session.update(insert);
@@ -96,9 +91,5 @@ public record TempTableLoad(
         } finally {
             StagedRows.setIdentityInsert(session, target.name(), false);
         }
-    }
-
-    private String sameKey() {
-        return Sql.equal("t", "w", upsertKey);
     }
 }

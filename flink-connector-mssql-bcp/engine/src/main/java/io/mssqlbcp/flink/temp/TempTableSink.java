@@ -27,18 +27,7 @@ import org.apache.flink.util.function.SerializableFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Adds a sink whose target may be one of a catalog's temp tables. */
-public final class TempTableSink {
-    private final SinkRequest request;
-
-    private final TempTables temps;
-    private final TableName table;
-
-    private TempTableSink(SinkRequest request, TempTables temps, TableName table) {
-        this.request = request;
-
-        this.temps = temps;
-        this.table = table;
-    }
+public record TempTableSink(SinkRequest request, TempTables temps, TableName table) {
 
     /** {@code temps} is null for a sink with no catalog. */
     public static <T> DataStreamSink<T> attach(
@@ -63,7 +52,7 @@ public final class TempTableSink {
         if (table.isGlobalTemp() && !creates) {
             // Every connection sees it, so it is loaded like any other table.
             if (bounded) {
-                temps.expectDirect(table, job::get);
+                temps.expectDirect(table, job);
             }
             return SinkTopology.attach(input, watched(adapter, job, ""), request, sessions);
         }
@@ -115,7 +104,7 @@ public final class TempTableSink {
         return SinkTopology.attach(
                 input,
                 watched(adapter, job, noDeletes),
-                into(temps.expect(delivery, job::get), key, match),
+                into(temps.expect(delivery, job), key, match),
                 sessions);
     }
 

@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.internals.SubmittedJob;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.Describer;
@@ -28,7 +29,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.util.function.SupplierWithException;
@@ -44,13 +44,10 @@ public final class TempTables implements AutoCloseable {
     /** Queries that were submitted before a table changed may still be reading these. */
     private static final int KEPT_OUTDATED_COPIES = 4;
 
-    /** The end of the job that runs a load; empty unless it is submitted, as after EXPLAIN. */
-    public interface JobEnd extends Supplier<Optional<Future<?>>> {}
-
     private record Pending(TableName standIn, TempTableLoad delivery) {}
 
     /** {@code pending} is null for a job that writes straight into a global table. */
-    private record Job(TableName table, JobEnd end, @Nullable Pending pending) {
+    private record Job(TableName table, SubmittedJob submitted, @Nullable Pending pending) {
         boolean createsTable() {
             return pending != null && pending.delivery().created() != null;
         }
@@ -109,7 +106,8 @@ public final class TempTables implements AutoCloseable {
     }
 
     private void settle(Job load) throws SQLException {
-        Optional<Future<?>> end = load.end().get();
+        // A job that was only planned, as for EXPLAIN, has no end.
+        Optional<Future<?>> end = load.submitted().get();
         if (end.isEmpty()) {
             return;
         }
@@ -268,7 +266,7 @@ public final class TempTables implements AutoCloseable {
     /**
      * Makes the stand-in that a job is to load, and takes its rows in once that job has finished.
      */
-    public TableName expect(TempTableLoad delivery, JobEnd end) {
+    public TableName expect(TempTableLoad delivery, SubmittedJob job) {
         TableName table = delivery.target().name();
         return after(
                 table,
@@ -279,14 +277,14 @@ public final class TempTables implements AutoCloseable {
                     report(table.table());
                     TableName standIn =
                             standIns.forLoad(table, delivery.columns(), delivery.standInKey());
-                    loads.add(new Job(table, end, new Pending(standIn, delivery)));
+                    loads.add(new Job(table, job, new Pending(standIn, delivery)));
                     return standIn;
                 });
     }
 
     /** Makes this session's uses of a global table wait for a job that loads it directly. */
-    public synchronized void expectDirect(TableName table, JobEnd end) {
-        loads.add(new Job(table, end, null));
+    public synchronized void expectDirect(TableName table, SubmittedJob job) {
+        loads.add(new Job(table, job, null));
     }
 
     /** Runs a user's batch, which may reach any of the tables through a stored procedure. */

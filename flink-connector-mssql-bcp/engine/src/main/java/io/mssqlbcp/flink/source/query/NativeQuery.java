@@ -19,10 +19,6 @@ import org.apache.flink.table.api.ValidationException;
  * these names are picked from its first result.
  */
 public record NativeQuery(String sql, List<String> names) implements Query {
-    @Override
-    public List<SqlColumn> key() {
-        return List.of();
-    }
 
     @Override
     public Reads reads(TableDescription table) {

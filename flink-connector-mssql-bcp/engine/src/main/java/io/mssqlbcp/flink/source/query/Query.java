@@ -11,7 +11,9 @@ import java.util.List;
 /** What a scan reads. Its {@code toString} names it in messages. */
 public sealed interface Query extends Serializable permits Select, NativeQuery, Totals {
     /** The columns that it can be split on and resumed from; empty if there are none. */
-    List<SqlColumn> key();
+    default List<SqlColumn> key() {
+        return List.of();
+    }
 
     /** Starts reading. If {@code ordered}, the rows come in the key's order and include it. */
     Result open(Session session, KeyRange range, boolean ordered) throws SQLException;

@@ -44,18 +44,16 @@ public record Select(
      */
     public static List<SqlColumn> keyOf(TableDescription table) {
         return Stream.concat(Stream.of(table.primaryKey()), table.uniqueKeys().stream())
-                .map(names -> names.stream().map(name -> table.column(name).orElseThrow()).toList())
                 .filter(key -> !key.isEmpty())
-                .filter(key -> key.stream().allMatch(c -> c.type() != null && !c.nullable()))
-                .filter(key -> key.stream().noneMatch(TableDescription.Column::masked))
+                .filter(key -> key.stream().allMatch(name -> findsRows(table, name)))
                 .findFirst()
-                .orElse(List.of())
-                .stream()
-                .map(
-                        column ->
-                                new SqlColumn(
-                                        column.name(), column.supportedType(table.name()), false))
-                .toList();
+                .map(table::readable)
+                .orElse(List.of());
+    }
+
+    private static boolean findsRows(TableDescription table, String keyColumn) {
+        TableDescription.Column column = table.column(keyColumn).orElseThrow();
+        return column.type() != null && !column.nullable() && !column.masked();
     }
 
     /** Whether a statement on that table has room for this filter's values. */

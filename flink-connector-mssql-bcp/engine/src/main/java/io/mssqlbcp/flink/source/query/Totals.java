@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.types.Comparability;
+import io.mssqlbcp.flink.types.ShownTypes;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.SqlType.Kind;
@@ -13,11 +14,9 @@ import java.io.Serializable;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
 /** One row of aggregates over the rows of a {@link Select}. */
@@ -56,29 +55,11 @@ public record Totals(Select rows, List<Total> totals) implements Query {
          * depends on their order.
          */
         public static Optional<Total> sum(SqlColumn column, LogicalType read) {
-            SqlType type = column.type();
             String name = Sql.quote(column.name());
-            Integer bits =
-                    Map.of(
-                                    LogicalTypeRoot.SMALLINT,
-                                    Short.SIZE,
-                                    LogicalTypeRoot.INTEGER,
-                                    Integer.SIZE,
-                                    LogicalTypeRoot.BIGINT,
-                                    Long.SIZE)
-                            .get(read.getTypeRoot());
-            Integer stored =
-                    Map.of(
-                                    Kind.TINYINT,
-                                    Short.SIZE,
-                                    Kind.SMALLINT,
-                                    Short.SIZE,
-                                    Kind.INT,
-                                    Integer.SIZE,
-                                    Kind.BIGINT,
-                                    Long.SIZE)
-                            .get(type.kind());
-            if (bits == null || stored == null || bits < stored) {
+            LogicalType exact =
+                    new ShownTypes(true, true).of(column.type(), false).getLogicalType();
+            int bits = bitsOf(read);
+            if (bitsOf(exact) == 0 || bits < bitsOf(exact)) {
                 return Optional.empty();
             }
             BigInteger half = BigInteger.ONE.shiftLeft(bits - 1);
@@ -92,11 +73,16 @@ public record Totals(Select rows, List<Total> totals) implements Query {
                                     name, half.shiftLeft(1), half.add(half.shiftLeft(1)), half),
                             new SqlColumn(column.name(), SqlType.of(Kind.BIGINT), true)));
         }
-    }
 
-    @Override
-    public List<SqlColumn> key() {
-        return List.of();
+        /** It is 0 unless the type can hold one of the server's integer types. */
+        private static int bitsOf(LogicalType type) {
+            return switch (type.getTypeRoot()) {
+                case SMALLINT -> Short.SIZE;
+                case INTEGER -> Integer.SIZE;
+                case BIGINT -> Long.SIZE;
+                default -> 0;
+            };
+        }
     }
 
     @Override
