@@ -3,13 +3,13 @@ package io.mssqlbcp.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.table.annotation.ArgumentHint;
-import org.apache.flink.table.annotation.ProcedureHint;
 import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.internal.TableEnvironmentInternal;
@@ -133,8 +133,9 @@ class HistoryTest extends JobTestBase {
                     catalog.getProcedure(new ObjectPath("sys", procedure))
                             .getClass()
                             .getMethods()) {
-                for (ProcedureHint hint : call.getAnnotationsByType(ProcedureHint.class)) {
-                    for (ArgumentHint argument : hint.argument()) {
+                for (Parameter parameter : call.getParameters()) {
+                    for (ArgumentHint argument :
+                            parameter.getAnnotationsByType(ArgumentHint.class)) {
                         named++;
                         String statement =
                                 "CALL sys." + procedure + "(" + argument.name() + " => NULL)";

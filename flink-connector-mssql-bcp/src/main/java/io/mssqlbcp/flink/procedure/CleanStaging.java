@@ -49,23 +49,15 @@ public record CleanStaging(OpenCatalog catalog) implements Procedure {
                     + " one from a stop. Once you have given the job up, drop it by run_id.";
 
     @ProcedureHint(
-            argument = {
-                @ArgumentHint(
-                        name = "older_than",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "dry_run", type = @DataTypeHint("BOOLEAN"), isOptional = true),
-                @ArgumentHint(name = "run_id", type = @DataTypeHint("STRING"), isOptional = true)
-            },
             output =
                     @DataTypeHint(
                             "ROW<table_name STRING, run_id STRING, created_at TIMESTAMP_LTZ(0),"
                                     + " row_count BIGINT, action STRING, note STRING>"))
     public Row[] call(
             ProcedureContext context,
-            @Nullable String olderThan,
-            @Nullable Boolean dryRun,
-            @Nullable String runId) {
+            @ArgumentHint(name = "older_than", isOptional = true) @Nullable String olderThan,
+            @ArgumentHint(name = "dry_run", isOptional = true) @Nullable Boolean dryRun,
+            @ArgumentHint(name = "run_id", isOptional = true) @Nullable String runId) {
         Duration age = parse(Objects.requireNonNullElse(olderThan, DEFAULT_AGE));
         boolean drop = Boolean.FALSE.equals(dryRun);
         return catalog.call(false, session -> clean(session, age, drop, runId));

@@ -21,89 +21,31 @@ public record CopyInto(OpenCatalog catalog) implements Procedure {
             "load_time TIMESTAMP_LTZ(3), file_name STRING, file_size BIGINT, rows_loaded"
                     + " BIGINT, rows_rejected BIGINT, status STRING, first_error STRING";
 
-    @ProcedureHint(
-            argument = {
-                @ArgumentHint(name = "target", type = @DataTypeHint("STRING")),
-                @ArgumentHint(name = "path", type = @DataTypeHint("STRING")),
-                @ArgumentHint(name = "format", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "on_error", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(
-                        name = "on_changed",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "force", type = @DataTypeHint("BOOLEAN"), isOptional = true),
-                @ArgumentHint(name = "match_by", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "columns", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "header", type = @DataTypeHint("BOOLEAN"), isOptional = true),
-                @ArgumentHint(name = "skip_lines", type = @DataTypeHint("INT"), isOptional = true),
-                @ArgumentHint(
-                        name = "delimiter",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "encoding", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(
-                        name = "null_value",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "date_format",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "decimal_mark",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "total_rows",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(name = "options", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(
-                        name = "quote_char",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "escape_char",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "row_delimiter",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "json_path",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "file_column",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true)
-            },
-            output = @DataTypeHint("ROW<" + COLUMNS + ">"))
+    @ProcedureHint(output = @DataTypeHint("ROW<" + COLUMNS + ">"))
     public Row[] call(
             ProcedureContext context,
-            @Nullable String target,
-            @Nullable String path,
-            @Nullable String format,
-            @Nullable String onError,
-            @Nullable String onChanged,
-            @Nullable Boolean force,
-            @Nullable String matchBy,
-            @Nullable String columns,
-            @Nullable Boolean header,
-            @Nullable Integer skipLines,
-            @Nullable String delimiter,
-            @Nullable String encoding,
-            @Nullable String nullValue,
-            @Nullable String dateFormat,
-            @Nullable String decimalMark,
-            @Nullable String totalRows,
-            @Nullable String options,
-            @Nullable String quoteChar,
-            @Nullable String escapeChar,
-            @Nullable String rowDelimiter,
-            @Nullable String jsonPath,
-            @Nullable String fileColumn) {
+            @ArgumentHint(name = "target") @Nullable String target,
+            @ArgumentHint(name = "path") @Nullable String path,
+            @ArgumentHint(name = "format", isOptional = true) @Nullable String format,
+            @ArgumentHint(name = "on_error", isOptional = true) @Nullable String onError,
+            @ArgumentHint(name = "on_changed", isOptional = true) @Nullable String onChanged,
+            @ArgumentHint(name = "force", isOptional = true) @Nullable Boolean force,
+            @ArgumentHint(name = "match_by", isOptional = true) @Nullable String matchBy,
+            @ArgumentHint(name = "columns", isOptional = true) @Nullable String columns,
+            @ArgumentHint(name = "header", isOptional = true) @Nullable Boolean header,
+            @ArgumentHint(name = "skip_lines", isOptional = true) @Nullable Integer skipLines,
+            @ArgumentHint(name = "delimiter", isOptional = true) @Nullable String delimiter,
+            @ArgumentHint(name = "encoding", isOptional = true) @Nullable String encoding,
+            @ArgumentHint(name = "null_value", isOptional = true) @Nullable String nullValue,
+            @ArgumentHint(name = "date_format", isOptional = true) @Nullable String dateFormat,
+            @ArgumentHint(name = "decimal_mark", isOptional = true) @Nullable String decimalMark,
+            @ArgumentHint(name = "total_rows", isOptional = true) @Nullable String totalRows,
+            @ArgumentHint(name = "options", isOptional = true) @Nullable String options,
+            @ArgumentHint(name = "quote_char", isOptional = true) @Nullable String quoteChar,
+            @ArgumentHint(name = "escape_char", isOptional = true) @Nullable String escapeChar,
+            @ArgumentHint(name = "row_delimiter", isOptional = true) @Nullable String rowDelimiter,
+            @ArgumentHint(name = "json_path", isOptional = true) @Nullable String jsonPath,
+            @ArgumentHint(name = "file_column", isOptional = true) @Nullable String fileColumn) {
         Arguments arguments =
                 new Arguments()
                         .with("target", target)

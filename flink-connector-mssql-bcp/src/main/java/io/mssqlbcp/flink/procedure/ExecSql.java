@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
-import org.apache.flink.table.annotation.ProcedureHint;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.procedure.ProcedureContext;
 import org.apache.flink.table.procedures.Procedure;
@@ -30,8 +29,9 @@ public record ExecSql(OpenCatalog catalog) implements Procedure {
     /** Flink keeps a procedure's whole result in the client's memory. */
     private static final int MAX_RESULT_CHARS = 16_000_000;
 
-    @ProcedureHint(argument = @ArgumentHint(name = "tsql", type = @DataTypeHint("STRING NOT NULL")))
-    public String[] call(ProcedureContext context, String sql) {
+    public String[] call(
+            ProcedureContext context,
+            @ArgumentHint(name = "tsql", type = @DataTypeHint("STRING NOT NULL")) String sql) {
         JsonRows results = new JsonRows();
         long affected = catalog.tempTables().run(sql, results);
         if (results.chars > MAX_RESULT_CHARS) {

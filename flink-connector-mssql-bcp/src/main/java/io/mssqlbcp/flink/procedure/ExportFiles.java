@@ -17,34 +17,17 @@ import org.jspecify.annotations.Nullable;
  */
 public record ExportFiles(OpenCatalog catalog) implements Procedure {
 
-    @ProcedureHint(
-            argument = {
-                @ArgumentHint(name = "source", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "path", type = @DataTypeHint("STRING")),
-                @ArgumentHint(name = "format", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(
-                        name = "compression",
-                        type = @DataTypeHint("STRING"),
-                        isOptional = true),
-                @ArgumentHint(
-                        name = "overwrite",
-                        type = @DataTypeHint("BOOLEAN"),
-                        isOptional = true),
-                @ArgumentHint(name = "columns", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "query", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "formulas", type = @DataTypeHint("STRING"), isOptional = true)
-            },
-            output = @DataTypeHint("ROW<file_name STRING, file_size BIGINT>"))
+    @ProcedureHint(output = @DataTypeHint("ROW<file_name STRING, file_size BIGINT>"))
     public Row[] call(
             ProcedureContext context,
-            @Nullable String source,
-            @Nullable String path,
-            @Nullable String format,
-            @Nullable String compression,
-            @Nullable Boolean overwrite,
-            @Nullable String columns,
-            @Nullable String query,
-            @Nullable String formulas) {
+            @ArgumentHint(name = "source", isOptional = true) @Nullable String source,
+            @ArgumentHint(name = "path") @Nullable String path,
+            @ArgumentHint(name = "format", isOptional = true) @Nullable String format,
+            @ArgumentHint(name = "compression", isOptional = true) @Nullable String compression,
+            @ArgumentHint(name = "overwrite", isOptional = true) @Nullable Boolean overwrite,
+            @ArgumentHint(name = "columns", isOptional = true) @Nullable String columns,
+            @ArgumentHint(name = "query", isOptional = true) @Nullable String query,
+            @ArgumentHint(name = "formulas", isOptional = true) @Nullable String formulas) {
         Arguments arguments =
                 new Arguments()
                         .with("source", source)

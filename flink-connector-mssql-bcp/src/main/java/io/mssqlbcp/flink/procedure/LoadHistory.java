@@ -42,10 +42,6 @@ public record LoadHistory(OpenCatalog catalog) implements Procedure {
     private static final int DEFAULT_ROWS_OF_ALL = 1000;
 
     @ProcedureHint(
-            argument = {
-                @ArgumentHint(name = "target", type = @DataTypeHint("STRING"), isOptional = true),
-                @ArgumentHint(name = "max_rows", type = @DataTypeHint("INT"), isOptional = true)
-            },
             output =
                     @DataTypeHint(
                             "ROW<"
@@ -54,7 +50,9 @@ public record LoadHistory(OpenCatalog catalog) implements Procedure {
                                     + " BIGINT, rows_unchanged BIGINT, duration_ms BIGINT, job_name"
                                     + " STRING, target STRING>"))
     public Row[] call(
-            ProcedureContext context, @Nullable String target, @Nullable Integer maxRows) {
+            ProcedureContext context,
+            @ArgumentHint(name = "target", isOptional = true) @Nullable String target,
+            @ArgumentHint(name = "max_rows", isOptional = true) @Nullable Integer maxRows) {
         int most =
                 maxRows != null
                         ? maxRows

@@ -33,14 +33,13 @@ import org.jspecify.annotations.Nullable;
 public record RetryRejected(OpenCatalog catalog) implements Procedure {
 
     @ProcedureHint(
-            argument = {
-                @ArgumentHint(name = "target", type = @DataTypeHint("STRING NOT NULL")),
-                @ArgumentHint(name = "force", type = @DataTypeHint("BOOLEAN"), isOptional = true)
-            },
             output =
                     @DataTypeHint(
                             "ROW<status STRING, row_count BIGINT, ids STRING, reason STRING>"))
-    public Row[] call(ProcedureContext context, String target, @Nullable Boolean force) {
+    public Row[] call(
+            ProcedureContext context,
+            @ArgumentHint(name = "target", type = @DataTypeHint("STRING NOT NULL")) String target,
+            @ArgumentHint(name = "force", isOptional = true) @Nullable Boolean force) {
         return catalog.call(true, session -> retry(session, target, Boolean.TRUE.equals(force)));
     }
 

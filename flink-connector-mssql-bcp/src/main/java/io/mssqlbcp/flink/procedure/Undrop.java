@@ -30,14 +30,13 @@ import org.jspecify.annotations.Nullable;
 public record Undrop(OpenCatalog catalog) implements Procedure {
 
     @ProcedureHint(
-            argument = {
-                @ArgumentHint(name = "target", type = @DataTypeHint("STRING NOT NULL")),
-                @ArgumentHint(name = "new_name", type = @DataTypeHint("STRING"), isOptional = true)
-            },
             output =
                     @DataTypeHint(
                             "ROW<table_name STRING, dropped_at TIMESTAMP_LTZ(3), note STRING>"))
-    public Row[] call(ProcedureContext context, String table, @Nullable String newName) {
+    public Row[] call(
+            ProcedureContext context,
+            @ArgumentHint(name = "target", type = @DataTypeHint("STRING NOT NULL")) String table,
+            @ArgumentHint(name = "new_name", isOptional = true) @Nullable String newName) {
         return catalog.call(true, session -> undrop(session, table, newName));
     }
 
