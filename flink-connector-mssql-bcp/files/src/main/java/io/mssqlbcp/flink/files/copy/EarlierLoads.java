@@ -1,5 +1,7 @@
 package io.mssqlbcp.flink.files.copy;
 
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.files.copy.InputFile.Likeness;
 import io.mssqlbcp.flink.staging.FileHistory.Entry;
 import io.mssqlbcp.flink.staging.FileHistory.Recorded;
 import java.util.List;
@@ -8,24 +10,27 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a table's history says about each file. */
+/**
+ * Where each file's rows may be already: in a load of the table's history, or in another file of
+ * the call.
+ */
 final class EarlierLoads {
     private final Map<String, List<Entry>> byName;
-    private final Map<InputFile.Likeness, List<Entry>> byLikeness;
+    private final Map<Likeness, List<Entry>> byLikeness;
 
-    EarlierLoads(List<Recorded> history) {
-        this.byName =
-                history.stream()
-                        .map(Recorded::entry)
-                        .collect(Collectors.groupingBy(entry -> entry.attempt().fileName()));
+    /** The call's files that are in no archive. */
+    private final Map<Likeness, List<InputFile>> unpacked;
+
+    EarlierLoads(List<Recorded> history, List<InputFile> files) {
+        List<Entry> entries = history.stream().map(Recorded::entry).toList();
+        this.byName = Lists.groupBy(entries, entry -> entry.attempt().fileName());
         this.byLikeness =
-                history.stream()
-                        .map(Recorded::entry)
-                        .collect(
-                                Collectors.groupingBy(
-                                        entry ->
-                                                InputFile.Likeness.of(
-                                                        entry.attempt().fileName(), entry.size())));
+                Lists.groupBy(
+                        entries, entry -> Likeness.of(entry.attempt().fileName(), entry.size()));
+        this.unpacked =
+                files.stream()
+                        .filter(file -> file.entry() == null)
+                        .collect(Collectors.groupingBy(InputFile::likeness));
     }
 
     private List<Entry> of(InputFile file) {
@@ -57,6 +62,9 @@ final class EarlierLoads {
                         .map(Entry::sha256)
                         .collect(Collectors.toSet()),
                 // A file that had no rows yet can be loaded without repeating any.
-                !loadsChanged && loaded.stream().anyMatch(entry -> entry.rowsLoaded() > 0));
+                !loadsChanged && loaded.stream().anyMatch(entry -> entry.rowsLoaded() > 0),
+                file.entry() == null
+                        ? List.of()
+                        : unpacked.getOrDefault(file.likeness(), List.of()));
     }
 }

@@ -123,7 +123,7 @@ public final class FileCopy {
     }
 
     private List<Outcome> copy(TargetTable table, List<InputFile> files, List<Recorded> history) {
-        EarlierLoads earlier = new EarlierLoads(startsAfresh() ? List.of() : history);
+        EarlierLoads earlier = new EarlierLoads(startsAfresh() ? List.of() : history, files);
         ColumnPlanner planner =
                 new ColumnPlanner(
                         settings, replaces ? null : table.describe().orElse(null), options);
@@ -144,7 +144,7 @@ public final class FileCopy {
         refuseChanged(inspections);
         for (Inspection inspection : inspections) {
             InputFile file = inspection.file();
-            if (inspection.verdict() == Verdict.LOADED || inspection.verdict() == Verdict.CHANGED) {
+            if (inspection.verdict() != Verdict.NEW) {
                 outcomes.add(
                         Outcome.skipped(
                                 file.name(),

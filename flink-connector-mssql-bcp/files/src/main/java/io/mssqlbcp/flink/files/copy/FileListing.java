@@ -16,7 +16,6 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.core.fs.FileStatus;
@@ -58,10 +57,9 @@ final class FileListing {
             FileListing listing = new FileListing(new Path(text).getFileSystem(), format);
             listing.search(text);
             List<InputFile> files =
-                    withUnpacked(
-                            format == null
-                                    ? withNotesUnread(listing.found.values())
-                                    : listing.found.values());
+                    format == null
+                            ? withNotesUnread(listing.found.values())
+                            : List.copyOf(listing.found.values());
             if (!files.isEmpty() && files.stream().allMatch(file -> file.format() == null)) {
                 throw new IOException(
                         "no extension tells a format, as in "
@@ -80,22 +78,6 @@ final class FileListing {
         boolean others = files.stream().anyMatch(text.negate().and(file -> file.format() != null));
         return files.stream()
                 .map(file -> others && text.test(file) ? file.withoutFormat() : file)
-                .toList();
-    }
-
-    /** Tells each file in an archive of those that may have been unpacked from it. */
-    private static List<InputFile> withUnpacked(Collection<InputFile> files) {
-        Map<InputFile.Likeness, List<InputFile>> unpacked =
-                files.stream()
-                        .filter(file -> file.entry() == null)
-                        .collect(Collectors.groupingBy(InputFile::likeness));
-        return files.stream()
-                .map(
-                        file ->
-                                file.entry() == null
-                                        ? file
-                                        : file.withUnpacked(
-                                                unpacked.getOrDefault(file.likeness(), List.of())))
                 .toList();
     }
 
@@ -243,8 +225,7 @@ final class FileListing {
                         given != null ? given : FileFormat.ofFile(spelled).orElse(null),
                         FileFormat.isGzip(spelled),
                         entry,
-                        Partition.above(file.path().getPath(), inner),
-                        List.of()));
+                        Partition.above(file.path().getPath(), inner)));
     }
 
     private String name(Path path) throws IOException {

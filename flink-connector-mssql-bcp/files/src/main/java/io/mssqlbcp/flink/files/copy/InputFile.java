@@ -41,7 +41,6 @@ import org.jspecify.annotations.Nullable;
  * @param format null if neither its extension nor an argument tells
  * @param entry null unless it is in a zip archive
  * @param partitions the values that its folders give to columns
- * @param unpacked for a file in a zip archive, the call's files outside one that may be its copies
  */
 record InputFile(
         Path path,
@@ -51,8 +50,7 @@ record InputFile(
         @Nullable FileFormat format,
         boolean gzip,
         ZipArchive.@Nullable Entry entry,
-        List<Partition> partitions,
-        List<InputFile> unpacked)
+        List<Partition> partitions)
         implements Serializable {
     private static final int BUFFER_BYTES = 64 << 10;
 
@@ -71,50 +69,40 @@ record InputFile(
     }
 
     InputFile withoutFormat() {
-        return new InputFile(path, name, size, modified, null, gzip, entry, partitions, unpacked);
-    }
-
-    InputFile withUnpacked(List<InputFile> files) {
-        return new InputFile(path, name, size, modified, format, gzip, entry, partitions, files);
-    }
-
-    /** Whether the call also has it outside its archive. */
-    boolean isAlsoUnpacked() throws IOException {
-        String hash = unpacked.isEmpty() ? "" : sha256();
-        for (InputFile other : unpacked) {
-            if (other.sha256().equals(hash)) {
-                return true;
-            }
-        }
-        return false;
+        return new InputFile(path, name, size, modified, null, gzip, entry, partitions);
     }
 
     String place(long line) {
         return name + (format == FileFormat.PARQUET ? ", row " : ", line ") + line;
     }
 
-    static MessageDigest newDigest() {
+    private FSDataInputStream openStored() throws IOException {
+        return path.getFileSystem().open(path, BUFFER_BYTES);
+    }
+
+    private InputStream open() throws IOException {
+        return entry == null ? openStored() : entry.unpack(openStored(), size);
+    }
+
+    /** Opens the file for {@link #finishHash}. */
+    DigestInputStream openHashing() throws IOException {
         try {
-            return MessageDigest.getInstance("SHA-256");
+            return new DigestInputStream(open(), MessageDigest.getInstance("SHA-256"));
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("Every Java has SHA-256.", e);
         }
     }
 
-    private FSDataInputStream openStored() throws IOException {
-        return path.getFileSystem().open(path, BUFFER_BYTES);
-    }
-
-    InputStream open() throws IOException {
-        return entry == null ? openStored() : entry.unpack(openStored(), size);
+    /** Reads what is left of the file, and returns the hash of all its bytes. */
+    static String finishHash(DigestInputStream bytes) throws IOException {
+        bytes.transferTo(OutputStream.nullOutputStream());
+        return HexFormat.of().formatHex(bytes.getMessageDigest().digest());
     }
 
     String sha256() throws IOException {
-        MessageDigest digest = newDigest();
-        try (InputStream bytes = new DigestInputStream(open(), digest)) {
-            bytes.transferTo(OutputStream.nullOutputStream());
+        try (DigestInputStream bytes = openHashing()) {
+            return finishHash(bytes);
         }
-        return HexFormat.of().formatHex(digest.digest());
     }
 
     /**

@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is known of a file before the load is planned.
  *
- * @param profile null unless the file is to be loaded and can be read
+ * @param profile null unless the file is new and can be read
+ * @param error why a new file cannot be read
  */
 record Inspection(InputFile file, Verdict verdict, @Nullable FileProfile profile, String error)
         implements Serializable {
     enum Verdict {
         NEW,
         LOADED,
-        CHANGED,
-        UNREADABLE
+        CHANGED
     }
 
     /**
@@ -29,9 +29,26 @@ record Inspection(InputFile file, Verdict verdict, @Nullable FileProfile profile
      *
      * @param loadedHashes of the loaded contents that it may have
      * @param loadedBefore whether any content was loaded from its path, and another is not to be
+     * @param unpacked for a file in a zip archive, the call's files outside one that may be its
+     *     copies
      */
-    record Request(InputFile file, Set<String> loadedHashes, boolean loadedBefore)
-            implements Serializable {}
+    record Request(
+            InputFile file,
+            Set<String> loadedHashes,
+            boolean loadedBefore,
+            List<InputFile> unpacked)
+            implements Serializable {
+        /** Whether the call also has the file outside its archive. */
+        boolean isAlsoUnpacked() throws IOException {
+            String hash = unpacked.isEmpty() ? "" : file.sha256();
+            for (InputFile other : unpacked) {
+                if (other.sha256().equals(hash)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+    }
 
     /** {@code infers} is whether every value is needed, and not only the names. */
     static Inspection of(
@@ -43,7 +60,7 @@ record Inspection(InputFile file, Verdict verdict, @Nullable FileProfile profile
                 return new Inspection(file, Verdict.LOADED, null, "");
             } else if (request.loadedBefore()) {
                 return new Inspection(file, Verdict.CHANGED, null, "");
-            } else if (file.isAlsoUnpacked()) {
+            } else if (request.isAlsoUnpacked()) {
                 return new Inspection(file, Verdict.LOADED, null, "");
             }
             // Any object of a JSON file may bring a new key.
@@ -56,10 +73,7 @@ record Inspection(InputFile file, Verdict verdict, @Nullable FileProfile profile
                     "");
         } catch (IOException e) {
             return new Inspection(
-                    file,
-                    Verdict.UNREADABLE,
-                    null,
-                    String.valueOf(file.unreadable(e, null).getMessage()));
+                    file, Verdict.NEW, null, String.valueOf(file.unreadable(e, null).getMessage()));
         }
     }
 }

@@ -12,14 +12,10 @@ import io.mssqlbcp.flink.staging.FileHistory;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.Serializable;
 import java.security.DigestInputStream;
-import java.security.MessageDigest;
 import java.sql.SQLException;
 import java.time.ZoneId;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -168,13 +164,13 @@ record PlannedFiles(
             throws IOException, InterruptedException {
         Planned planned = files.get(index);
         InputFile file = planned.file();
-        MessageDigest digest = InputFile.newDigest();
+        String sha256;
         Records opened = null;
         boolean inSink = false;
-        try (InputStream bytes = new DigestInputStream(file.open(), digest);
+        try (DigestInputStream bytes = file.openHashing();
                 Records records = file.records(bytes, settings, columns.tableColumns())) {
             opened = records;
-            RowReader reader = new RowReader(planned, records, columns, settings, zone);
+            RowReader reader = new RowReader(this, planned, records);
 
             long line = 0;
             for (long read = 1; records.next(); read++) {
@@ -195,7 +191,7 @@ record PlannedFiles(
                 }
             }
             // Parquet is read by another stream, and gzip may stop before the end.
-            bytes.transferTo(OutputStream.nullOutputStream());
+            sha256 = InputFile.finishHash(bytes);
         } catch (IOException | RuntimeException e) {
             // A file that is still being written looks broken at its end.
             file.requireUnchanged();
@@ -205,6 +201,6 @@ record PlannedFiles(
             throw file.unreadable(e, opened);
         }
         file.requireUnchanged();
-        return HexFormat.of().formatHex(digest.digest());
+        return sha256;
     }
 }

@@ -12,13 +12,10 @@ import io.mssqlbcp.flink.files.infer.FileProfile;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
-import java.time.ZoneId;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.IntPredicate;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -30,10 +27,8 @@ final class RowReader {
     private record Binding(
             int field, int target, SqlType type, ValueReader cells, boolean verbatim) {}
 
-    private final ColumnPlan columns;
+    private final PlannedFiles load;
     private final ReadSettings settings;
-
-    private final ZoneId zone;
     private final boolean base64;
     private final GenericRowData row;
     private final Records records;
@@ -43,49 +38,39 @@ final class RowReader {
     /** What each row starts as: the values that the file's path gives. */
     private final @Nullable Object[] constants;
 
-    RowReader(
-            PlannedFiles.Planned planned,
-            Records records,
-            ColumnPlan columns,
-            ReadSettings settings,
-            ZoneId zone)
-            throws IOException {
+    RowReader(PlannedFiles load, PlannedFiles.Planned planned, Records records) throws IOException {
+        this.load = load;
         this.records = records;
-        this.columns = columns;
-        this.settings = settings;
-        this.row = new GenericRowData(columns.targets().size());
-        this.zone = zone;
+        this.settings = load.settings();
+        this.row = new GenericRowData(load.columns().targets().size());
         this.base64 = requireNonNull(planned.file().format()).isJson();
-        List<Binding> bound = new ArrayList<>();
-        IntPredicate loaded = field -> bound.stream().anyMatch(binding -> binding.field() == field);
+        Map<Integer, Binding> byField = new TreeMap<>();
         AmbiguityResolver resolver =
                 new AmbiguityResolver(
                         maxRows ->
                                 planned.file()
                                         .profile(
                                                 settings,
-                                                columns.tableColumns(),
+                                                load.columns().tableColumns(),
                                                 maxRows,
-                                                (field, name) -> loaded.test(field)),
-                        field ->
-                                bound.stream()
-                                        .anyMatch(
-                                                binding ->
-                                                        binding.field() == field
-                                                                && !binding.verbatim()));
+                                                (field, name) -> byField.containsKey(field)),
+                        field -> byField.containsKey(field) && !byField.get(field).verbatim());
         List<String> fieldColumns = planned.mapping().fieldColumns();
         for (int field = 0; field < fieldColumns.size(); field++) {
-            bind(field, fieldColumns.get(field), resolver).ifPresent(bound::add);
+            Binding binding = bind(field, fieldColumns.get(field), resolver);
+            if (binding != null) {
+                byField.put(field, binding);
+            }
         }
-        this.bindings = bound.toArray(Binding[]::new);
-        records.readOnly(loaded);
+        this.bindings = byField.values().toArray(Binding[]::new);
+        records.readOnly(byField::containsKey);
 
         for (Partition constant : planned.mapping().constants()) {
             AmbiguityResolver alone =
                     new AmbiguityResolver(
                             maxRows -> FileProfile.of(constant.name(), constant.value(), settings),
                             field -> true);
-            Binding binding = bind(0, constant.name(), alone).orElse(null);
+            Binding binding = bind(0, constant.name(), alone);
             String bad = binding == null ? null : set(binding, constant.value());
             if (bad != null) {
                 throw new BadFileException(
@@ -95,20 +80,16 @@ final class RowReader {
         this.constants = IntStream.range(0, row.getArity()).mapToObj(row::getField).toArray();
     }
 
-    /** Empty if the column is not loaded. */
-    private Optional<Binding> bind(int field, String column, AmbiguityResolver resolver) {
-        int target = columns.indexOf(column);
-        return Optional.ofNullable(target < 0 ? null : columns.targets().get(target).type())
-                .map(
-                        type ->
-                                new Binding(
-                                        field,
-                                        target,
-                                        type,
-                                        ValueReader.of(
-                                                type, settings, zone, base64, field, resolver),
-                                        type.staged().isText()
-                                                && type.kind() != SqlType.Kind.VECTOR));
+    /** Null if the column is not loaded. */
+    private @Nullable Binding bind(int field, String column, AmbiguityResolver resolver) {
+        int target = load.columns().indexOf(column);
+        SqlType type = target < 0 ? null : load.columns().targets().get(target).type();
+        if (type == null) {
+            return null;
+        }
+        ValueReader cells = ValueReader.of(type, settings, load.zone(), base64, field, resolver);
+        boolean verbatim = type.staged().isText() && type.kind() != SqlType.Kind.VECTOR;
+        return new Binding(field, target, type, cells, verbatim);
     }
 
     /** Valid until the next call of {@link #read}. */
@@ -199,6 +180,6 @@ final class RowReader {
     }
 
     private String name(Binding binding) {
-        return Sql.quote(columns.targets().get(binding.target()).name());
+        return Sql.quote(load.columns().targets().get(binding.target()).name());
     }
 }

@@ -64,7 +64,7 @@ public record Reading(List<String> columns, List<String> rows) {
 
         Inspection inspection =
                 Inspection.of(
-                        new Inspection.Request(file, Set.of(), false),
+                        new Inspection.Request(file, Set.of(), false, List.of()),
                         settings,
                         planner.tableColumns(),
                         planner.infers());
