@@ -282,12 +282,7 @@ record CsvLayout(CsvSyntax syntax, Header header, List<String> names, long lastH
                                 + Records.shown(name)
                                 + " twice. Rename one, or pass header => false and skip_lines");
             }
-            boolean used =
-                    lines.stream()
-                            .anyMatch(
-                                    line ->
-                                            field < line.extent()
-                                                    && !line.cells().get(field).isBlank());
+            boolean used = lines.stream().anyMatch(line -> !line.cell(field).isBlank());
             names.add(
                     name.isEmpty() && used && field < lines.get(0).extent()
                             ? Records.unnamed(field)

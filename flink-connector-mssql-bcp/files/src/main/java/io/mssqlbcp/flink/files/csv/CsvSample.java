@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * The head of a CSV file, as split at one delimiter.
@@ -35,12 +36,11 @@ record CsvSample(CsvSyntax syntax, List<Line> lines, int header, long known) {
         /** Whether it may have been sqlcmd's dashes before the file was edited. */
         boolean mayUnderline(Line header) {
             long fitting =
-                    IntStream.range(0, Math.min(cells.size(), header.cells.size()))
+                    IntStream.range(0, cells.size())
                             .filter(
                                     i ->
-                                            cells.get(i).length() > 1
-                                                    && cells.get(i)
-                                                            .equals(dashes(header.cells.get(i))))
+                                            cell(i).length() > 1
+                                                    && cell(i).equals(dashes(header.cell(i))))
                             .count();
 
             return filled() > 1 && (CsvRow.areDashes(cells) || 2 * fitting > filled());
@@ -53,6 +53,11 @@ record CsvSample(CsvSyntax syntax, List<Line> lines, int header, long known) {
         /** Whether it is the line of dashes that sqlcmd writes below {@code header}. */
         boolean underlines(Line header) {
             return cells.equals(header.cells.stream().map(Line::dashes).toList());
+        }
+
+        /** Empty for a field past the line's end. */
+        String cell(int field) {
+            return field < cells.size() ? cells.get(field) : "";
         }
 
         long filled() {
@@ -177,8 +182,7 @@ record CsvSample(CsvSyntax syntax, List<Line> lines, int header, long known) {
         List<String> endings =
                 lines.stream()
                         .skip(header)
-                        .map(line -> field < line.cells().size() ? line.cells().get(field) : "")
-                        .map(cell -> cell.substring(Math.max(0, cell.length() - 1)))
+                        .map(line -> StringUtils.right(line.cell(field), 1))
                         .distinct()
                         .toList();
         return endings.size() == 1 && "+~^&#*!@|".contains(endings.get(0)) ? endings.get(0) : "";
@@ -199,11 +203,7 @@ record CsvSample(CsvSyntax syntax, List<Line> lines, int header, long known) {
 
     private static boolean mostAreValues(List<Line> rows, int field) {
         List<String> cells =
-                rows.stream()
-                        .filter(row -> field < row.extent())
-                        .map(row -> row.cells().get(field))
-                        .filter(cell -> !cell.isBlank())
-                        .toList();
+                rows.stream().map(row -> row.cell(field)).filter(cell -> !cell.isBlank()).toList();
         return 2 * cells.stream().filter(CsvSample::isValue).count() > cells.size();
     }
 
