@@ -42,7 +42,7 @@ record ExportFormat(FileFormat format, boolean gzip, Formulas formulas) implemen
     BulkWriter.Factory<RowData> writers(RowType rowType) {
         return out ->
                 format == FileFormat.PARQUET
-                        ? ParquetOutput.open(out, rowType, gzip)
-                        : TextOutput.open(out, format, rowType, gzip, formulas);
+                        ? new ParquetOutput(out, rowType, gzip)
+                        : TextOutput.open(out, this, rowType);
     }
 }

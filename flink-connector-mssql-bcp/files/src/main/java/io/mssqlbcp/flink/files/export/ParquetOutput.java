@@ -57,20 +57,15 @@ final class ParquetOutput implements BulkWriter<RowData> {
 
     private final ParquetWriter<RowData> writer;
 
-    private ParquetOutput(ParquetWriter<RowData> writer) {
-        this.writer = writer;
-    }
-
-    static BulkWriter<RowData> open(FSDataOutputStream out, RowType rowType, boolean gzip)
-            throws IOException {
-        return new ParquetOutput(
+    ParquetOutput(FSDataOutputStream out, RowType rowType, boolean gzip) throws IOException {
+        this.writer =
                 new Builder(new Target(out), rowType)
                         .withConf(new PlainParquetConfiguration())
                         .withCompressionCodec(
                                 gzip ? CompressionCodecName.GZIP : CompressionCodecName.SNAPPY)
                         .withCodecFactory(new ParquetCodecs())
                         .withRowGroupSize(ROW_GROUP_BYTES)
-                        .build());
+                        .build();
     }
 
     private static Field field(LogicalType type) {

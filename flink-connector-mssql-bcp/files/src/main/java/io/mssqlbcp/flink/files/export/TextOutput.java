@@ -39,16 +39,16 @@ abstract class TextOutput implements BulkWriter<RowData> {
         this.getters = getters(rowType);
     }
 
-    static BulkWriter<RowData> open(
-            OutputStream file, FileFormat format, RowType rowType, boolean gzip, Formulas formulas)
+    static BulkWriter<RowData> open(OutputStream file, ExportFormat export, RowType rowType)
             throws IOException {
         // The file sink closes its streams itself.
         OutputStream keptOpen = CloseShieldOutputStream.wrap(file);
-        OutputStream bytes = gzip ? new GZIPOutputStream(keptOpen, 64 << 10) : keptOpen;
+        OutputStream bytes = export.gzip() ? new GZIPOutputStream(keptOpen, 64 << 10) : keptOpen;
         // An encoder of its own reports half a surrogate pair, which a Charset would have replaced.
         Writer text = new OutputStreamWriter(bytes, StandardCharsets.UTF_8.newEncoder());
+        FileFormat format = export.format();
         return format.isDelimited()
-                ? new Csv(text, format == FileFormat.CSV ? ',' : '\t', rowType, formulas)
+                ? new Csv(text, format == FileFormat.CSV ? ',' : '\t', rowType, export.formulas())
                 : new Json(text, format == FileFormat.JSON, rowType);
     }
 
