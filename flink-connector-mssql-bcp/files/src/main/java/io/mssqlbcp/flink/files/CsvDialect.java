@@ -21,7 +21,7 @@ public record CsvDialect(
         @Nullable String quote,
         @Nullable String escape)
         implements Serializable {
-    private static final Pattern ESCAPED = Pattern.compile("\\\\([tnr0\\\\])");
+    private static final Pattern ESCAPED = Pattern.compile("\\\\[tnr0\\\\]");
     private static final int MAX_LENGTH = 100;
 
     static CsvDialect of(Arguments arguments) {
@@ -71,14 +71,7 @@ public record CsvDialect(
                                 .replaceAll(
                                         escape ->
                                                 Matcher.quoteReplacement(
-                                                        String.valueOf(
-                                                                "\t\n\r\0\\"
-                                                                        .charAt(
-                                                                                "tnr0\\"
-                                                                                        .indexOf(
-                                                                                                escape
-                                                                                                        .group(
-                                                                                                                1))))));
+                                                        escape.group().translateEscapes()));
         return text.isEmpty()
                         || text.length() > MAX_LENGTH
                         || text.chars().anyMatch(c -> reserved.indexOf(c) >= 0)

@@ -10,6 +10,7 @@ import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
 
 /** A file's characters, without a byte-order mark, and with a limit on the length of a record. */
@@ -55,11 +56,9 @@ public final class FileText extends Reader {
     public String head() throws IOException {
         char[] head = new char[HEAD_CHARS];
         in.mark(HEAD_CHARS + 1);
-        int length = 0;
-        for (int n = 0; n >= 0 && length < HEAD_CHARS; length += Math.max(n, 0)) {
-            n = decode(head, length, HEAD_CHARS - length);
-        }
+        int length = IOUtils.read(this, head);
         in.reset();
+        startRecord();
         return new String(head, 0, length);
     }
 
@@ -69,7 +68,17 @@ public final class FileText extends Reader {
 
     @Override
     public int read(char[] buffer, int offset, int length) throws IOException {
-        int n = decode(buffer, offset, Math.min(length, READ_AHEAD));
+        int n;
+        try {
+            n = in.read(buffer, offset, Math.min(length, READ_AHEAD));
+        } catch (CharacterCodingException e) {
+            // The decoder works ahead of the parser, so the line is not exact.
+            throw new BadFileException(
+                    "from here on, it has bytes that are not "
+                            + encoding
+                            + ". Pass the file's encoding, as in encoding => 'windows-1252' or"
+                            + " encoding => 'UTF-16LE'");
+        }
         recordChars += n;
         if (recordChars > MAX_RECORD_CHARS + READ_AHEAD) {
             throw new BadFileException(
@@ -79,19 +88,6 @@ public final class FileText extends Reader {
                             + remedy);
         }
         return n;
-    }
-
-    private int decode(char[] buffer, int offset, int length) throws IOException {
-        try {
-            return in.read(buffer, offset, length);
-        } catch (CharacterCodingException e) {
-            // The decoder works ahead of the parser, so the line is not exact.
-            throw new BadFileException(
-                    "from here on, it has bytes that are not "
-                            + encoding
-                            + ". Pass the file's encoding, as in encoding => 'windows-1252' or"
-                            + " encoding => 'UTF-16LE'");
-        }
     }
 
     @Override

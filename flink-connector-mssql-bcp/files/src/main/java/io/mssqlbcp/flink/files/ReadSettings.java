@@ -8,12 +8,11 @@ import java.io.Serializable;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.ObjectUtils;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
@@ -125,11 +124,7 @@ public record ReadSettings(
         for (Matcher step = JSON_STEP.matcher(path); step.find(); end = step.end()) {
             pointer =
                     pointer.appendProperty(
-                            Stream.of(1, 2, 3)
-                                    .map(step::group)
-                                    .filter(Objects::nonNull)
-                                    .findFirst()
-                                    .orElseThrow());
+                            ObjectUtils.firstNonNull(step.group(1), step.group(2), step.group(3)));
         }
         return end == path.length() ? pointer : null;
     }

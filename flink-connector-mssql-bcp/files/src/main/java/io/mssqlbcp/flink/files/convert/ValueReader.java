@@ -11,8 +11,7 @@ import java.io.IOException;
 import java.time.ZoneId;
 import java.util.Base64;
 import java.util.HexFormat;
-import java.util.Locale;
-import java.util.Set;
+import org.apache.commons.lang3.BooleanUtils;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.types.logical.BigIntType;
@@ -22,9 +21,6 @@ import org.apache.flink.table.types.logical.VarCharType;
 
 /** Turns the values of one field of one file into what the sink takes for a column. */
 public interface ValueReader {
-    Set<String> TRUE = Set.of("1", "true", "t", "yes", "y", "on");
-    Set<String> FALSE = Set.of("0", "false", "f", "no", "n", "off");
-
     /**
      * Text comes stripped, unless the column is text too.
      *
@@ -81,12 +77,15 @@ public interface ValueReader {
     }
 
     private static Boolean bit(Object value) {
-        String word = value.toString().toLowerCase(Locale.ROOT);
-        word = word.endsWith(".0") ? word.substring(0, word.length() - 2) : word;
-        if (!TRUE.contains(word) && !FALSE.contains(word)) {
+        String word = value.toString();
+        // These are 1, true, t, yes, y, on and their opposites, in any case.
+        Boolean bit =
+                BooleanUtils.toBooleanObject(
+                        word.endsWith(".0") ? word.substring(0, word.length() - 2) : word);
+        if (bit == null) {
             throw notA("boolean such as true, no or 1");
         }
-        return TRUE.contains(word);
+        return bit;
     }
 
     private static byte[] bytes(Object value, boolean base64) {

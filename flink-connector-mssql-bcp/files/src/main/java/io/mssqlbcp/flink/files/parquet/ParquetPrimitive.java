@@ -5,8 +5,6 @@ import io.mssqlbcp.flink.files.Records;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.StandardCharsets;
@@ -16,13 +14,13 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
-import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.parquet.example.data.simple.NanoTime;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.PrimitiveConverter;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
@@ -104,11 +102,7 @@ public record ParquetPrimitive(@Nullable DataType type, UnaryOperator<Object> de
                     });
         } else if (logical instanceof UUIDLogicalTypeAnnotation) {
             return new ParquetPrimitive(
-                    DataTypes.VARCHAR(36),
-                    raw -> {
-                        ByteBuffer bytes = ((Binary) raw).toByteBuffer();
-                        return new UUID(bytes.getLong(), bytes.getLong()).toString();
-                    });
+                    DataTypes.VARCHAR(36), raw -> field.stringifier().stringify((Binary) raw));
         } else if (logical instanceof StringLogicalTypeAnnotation
                 || logical instanceof EnumLogicalTypeAnnotation
                 || logical instanceof JsonLogicalTypeAnnotation) {
@@ -176,15 +170,11 @@ public record ParquetPrimitive(@Nullable DataType type, UnaryOperator<Object> de
                     new ParquetPrimitive(
                             null,
                             raw -> {
-                                ByteBuffer bytes =
-                                        ((Binary) raw)
-                                                .toByteBuffer()
-                                                .order(ByteOrder.LITTLE_ENDIAN);
-                                long nanos = bytes.getLong();
-                                return LocalDate.ofEpochDay(
-                                                (long) bytes.getInt() - EPOCH_JULIAN_DAY)
+                                NanoTime time = NanoTime.fromBinary((Binary) raw);
+                                long day = (long) time.getJulianDay() - EPOCH_JULIAN_DAY;
+                                return LocalDate.ofEpochDay(day)
                                         .atStartOfDay()
-                                        .plusNanos(nanos);
+                                        .plusNanos(time.getTimeOfDayNanos());
                             });
         };
     }
