@@ -55,7 +55,6 @@ final class Message {
             switch (name) {
                 case "schema" -> parser.skipChildren();
                 case "payload" -> read(parser);
-                case "source" -> readSource(parser);
                 default -> readMember(name, parser);
             }
         }
@@ -65,6 +64,7 @@ final class Message {
         hasMember = true;
         switch (name) {
             case "op" -> op = parser.getValueAsString("");
+            case "source" -> readSource(parser);
             case "after" -> after = isObject(parser, "\"after\"") ? JsonObject.read(parser) : null;
             case "before" -> {
                 hasBefore = isObject(parser, "\"before\"");
@@ -85,9 +85,7 @@ final class Message {
     }
 
     private void readSource(JsonParser parser) throws IOException {
-        hasMember = true;
         if (parser.currentToken() != JsonToken.START_OBJECT) {
-            parser.skipChildren();
             return;
         }
 
