@@ -2,9 +2,6 @@ package io.mssqlbcp.cdc;
 
 import io.mssqlbcp.flink.MssqlDatabaseSink;
 import io.mssqlbcp.flink.debezium.Placeholders;
-import org.apache.flink.api.connector.sink2.Sink;
-import org.apache.flink.api.connector.sink2.SinkWriter;
-import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.cdc.common.event.DataChangeEvent;
 import org.apache.flink.cdc.common.event.Event;
 import org.apache.flink.cdc.common.function.HashFunctionProvider;
@@ -15,6 +12,7 @@ import org.apache.flink.cdc.common.sink.MetadataApplier;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
 
 /**
  * Flink CDC's composer cannot build the connector's topology, so that branches off before the
@@ -25,10 +23,21 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
  *                                      --flushes--> the composer's writer
  * </pre>
  */
-record MssqlDataSink(MssqlDatabaseSink sink, Placeholders placeholders) implements DataSink {
+final class MssqlDataSink extends DiscardingSink<Event>
+        implements DataSink, SupportsPreWriteTopology<Event> {
+    private static final long serialVersionUID = 1L;
+
+    private final transient MssqlDatabaseSink sink;
+    private final Placeholders placeholders;
+
+    MssqlDataSink(MssqlDatabaseSink sink, Placeholders placeholders) {
+        this.sink = sink;
+        this.placeholders = placeholders;
+    }
+
     @Override
     public EventSinkProvider getEventSinkProvider() {
-        return FlinkSinkProvider.of(new Branching(sink, placeholders));
+        return FlinkSinkProvider.of(this);
     }
 
     @Override
@@ -42,44 +51,18 @@ record MssqlDataSink(MssqlDatabaseSink sink, Placeholders placeholders) implemen
         return (table, schema) -> event -> EventOperator.hash(event.tableId());
     }
 
-    private static final class Branching implements Sink<Event>, SupportsPreWriteTopology<Event> {
-        private static final long serialVersionUID = 1L;
-
-        private final transient MssqlDatabaseSink sink;
-        private final Placeholders placeholders;
-
-        Branching(MssqlDatabaseSink sink, Placeholders placeholders) {
-            this.sink = sink;
-            this.placeholders = placeholders;
-        }
-
-        @Override
-        public DataStream<Event> addPreWriteTopology(DataStream<Event> events) {
-            SingleOutputStreamOperator<Event> flushes =
-                    events.transform(
-                                    "Read events",
-                                    events.getType(),
-                                    new EventOperator(events.getTransformation(), placeholders))
-                            .setParallelism(events.getParallelism())
-                            .uid("mssql-bcp-events");
-            sink.attachTo(flushes.getSideOutput(EventOperator.CHANGES))
-                    .name("mssql-bcp")
-                    .uid("mssql-bcp");
-            return flushes;
-        }
-
-        @Override
-        public SinkWriter<Event> createWriter(WriterInitContext context) {
-            return new SinkWriter<>() {
-                @Override
-                public void write(Event event, Context ignored) {}
-
-                @Override
-                public void flush(boolean endOfInput) {}
-
-                @Override
-                public void close() {}
-            };
-        }
+    @Override
+    public DataStream<Event> addPreWriteTopology(DataStream<Event> events) {
+        SingleOutputStreamOperator<Event> flushes =
+                events.transform(
+                                "Read events",
+                                events.getType(),
+                                new EventOperator(events.getTransformation(), placeholders))
+                        .setParallelism(events.getParallelism())
+                        .uid("mssql-bcp-events");
+        sink.attachTo(flushes.getSideOutput(EventOperator.CHANGES))
+                .name("mssql-bcp")
+                .uid("mssql-bcp");
+        return flushes;
     }
 }
