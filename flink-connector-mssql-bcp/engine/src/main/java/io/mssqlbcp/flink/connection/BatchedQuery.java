@@ -1,9 +1,7 @@
 package io.mssqlbcp.flink.connection;
 
-import io.mssqlbcp.flink.common.Lists;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -13,7 +11,7 @@ public final class BatchedQuery<T> {
     private final String sql;
     private final Session.RowReader<T> reader;
     private final List<Object> parameters;
-    private final List<T> answer = new ArrayList<>();
+    private List<T> answer = List.of();
 
     public BatchedQuery(String sql, Session.RowReader<T> reader, Object... parameters) {
         this.sql = sql;
@@ -21,27 +19,18 @@ public final class BatchedQuery<T> {
         this.parameters = List.of(parameters);
     }
 
+    /** They may have 2,100 parameters among them. */
     public static void runTogether(Session session, List<BatchedQuery<?>> queries)
             throws SQLException {
-        for (List<BatchedQuery<?>> some : Lists.chunks(queries, BatchedUpdate.MAX_TOGETHER)) {
-            run(session, some);
-        }
-    }
-
-    private static void run(Session session, List<BatchedQuery<?>> questions) throws SQLException {
-        Iterator<BatchedQuery<?>> unanswered = questions.iterator();
+        Iterator<BatchedQuery<?>> unanswered = queries.iterator();
         session.run(
-                questions.stream().map(question -> question.sql).collect(Collectors.joining(";\n")),
-                questions.stream().flatMap(question -> question.parameters.stream()).toArray(),
+                queries.stream().map(query -> query.sql).collect(Collectors.joining(";\n")),
+                queries.stream().flatMap(query -> query.parameters.stream()).toArray(),
                 rows -> unanswered.next().read(rows));
     }
 
     private void read(ResultSet rows) throws SQLException {
-        // A batch that failed halfway may be run again.
-        answer.clear();
-        while (rows.next()) {
-            answer.add(reader.read(rows));
-        }
+        answer = reader.readAll(rows);
     }
 
     /** Its rows, once it has been asked. */

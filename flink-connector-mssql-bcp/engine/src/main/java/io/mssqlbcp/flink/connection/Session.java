@@ -42,6 +42,14 @@ public final class Session implements AutoCloseable {
     /** Reads the current row. */
     public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
+
+        default List<T> readAll(ResultSet rows) throws SQLException {
+            List<T> all = new ArrayList<>();
+            while (rows.next()) {
+                all.add(read(rows));
+            }
+            return all;
+        }
     }
 
     /** Reads one of a batch's results to its end. */
@@ -152,19 +160,18 @@ public final class Session implements AutoCloseable {
             // Such a server takes only direct loads, which do not need them.
             return;
         }
-        run(
+        query(
                 Sql.of(
-                        "SET NOCOUNT OFF; SET XACT_ABORT OFF; SET LOCK_TIMEOUT {millis}; SELECT"
-                            + " CAST(DATABASEPROPERTYEX(DB_NAME(), 'Recovery') AS nvarchar(128)),"
-                            + " CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS"
-                            + " nvarchar(128))",
+                        """
+                        SET NOCOUNT OFF; SET XACT_ABORT OFF; SET LOCK_TIMEOUT {millis};
+                        SELECT CAST(DATABASEPROPERTYEX(DB_NAME(), 'Recovery') AS nvarchar(128)),
+                          CAST(DATABASEPROPERTYEX(DB_NAME(), 'Updateability') AS nvarchar(128))\
+                        """,
                         connector.lockTimeout().toMillis()),
-                new Object[0],
-                rows -> {
-                    while (rows.next()) {
-                        fullRecovery = "FULL".equals(rows.getString(1));
-                        readOnly = "READ_ONLY".equals(rows.getString(2));
-                    }
+                row -> {
+                    fullRecovery = "FULL".equals(row.getString(1));
+                    readOnly = "READ_ONLY".equals(row.getString(2));
+                    return true;
                 });
     }
 
@@ -303,7 +310,7 @@ public final class Session implements AutoCloseable {
             // A system procedure that stops halfway may leave its own transaction open, and a
             // commit would then end only that one.
             if (!e.is(Kind.LOCK_TIMEOUT, Kind.RENAME_FAILED)
-                    || (transactional && number("SELECT @@TRANCOUNT") != 1)) {
+                    || (transactional && transactionDepth() != 1)) {
                 throw e;
             }
             result = Optional.empty();
@@ -326,7 +333,11 @@ public final class Session implements AutoCloseable {
 
     /** Whether an error has left the transaction in place. */
     public boolean isInTransaction() throws SQLException {
-        return number("SELECT @@TRANCOUNT") > 0;
+        return transactionDepth() > 0;
+    }
+
+    long transactionDepth() throws SQLException {
+        return number("SELECT @@TRANCOUNT");
     }
 
     /** An error among a result's rows is raised only to one who reads them. */
@@ -340,23 +351,30 @@ public final class Session implements AutoCloseable {
      */
     public long run(String sql, @Nullable Object[] parameters, ResultReader reader)
             throws SQLException {
-        return execute(
-                sql,
-                parameters,
-                (statement, first) -> {
-                    long last = 0;
-                    for (boolean rows = first; ; rows = statement.getMoreResults()) {
-                        if (rows) {
-                            try (ResultSet result = statement.getResultSet()) {
-                                reader.read(result);
-                            }
-                        } else if (statement.getLargeUpdateCount() >= 0) {
-                            last = statement.getLargeUpdateCount();
-                        } else {
-                            return last;
-                        }
+        WatchedConnection current = link();
+        return current.call(
+                connection -> {
+                    try (Statement statement = statement(connection, sql, parameters)) {
+                        current.cancelOnAbort(statement);
+                        return withTimeout(connection, () -> readAll(statement, sql, reader));
                     }
                 });
+    }
+
+    private static long readAll(Statement statement, String sql, ResultReader reader)
+            throws SQLException {
+        long last = 0;
+        for (boolean rows = start(statement, sql); ; rows = statement.getMoreResults()) {
+            if (rows) {
+                try (ResultSet result = statement.getResultSet()) {
+                    reader.read(result);
+                }
+            } else if (statement.getLargeUpdateCount() >= 0) {
+                last = statement.getLargeUpdateCount();
+            } else {
+                return last;
+            }
+        }
     }
 
     /**
@@ -396,18 +414,9 @@ public final class Session implements AutoCloseable {
 
     public <T> List<T> query(String sql, RowReader<T> reader, @Nullable Object... parameters)
             throws SQLException {
-        return execute(
-                sql,
-                parameters,
-                (statement, first) -> {
-                    List<T> rows = new ArrayList<>();
-                    try (ResultSet result = statement.getResultSet()) {
-                        while (result.next()) {
-                            rows.add(reader.read(result));
-                        }
-                    }
-                    return rows;
-                });
+        List<T> rows = new ArrayList<>();
+        run(sql, parameters, result -> rows.addAll(reader.readAll(result)));
+        return rows;
     }
 
     /** The number in a query's first row and column; 0 for NULL. */
@@ -440,23 +449,6 @@ public final class Session implements AutoCloseable {
                         throw new PermanentException("The query returns no result.");
                     }
                     return statement.getResultSet();
-                });
-    }
-
-    private interface Results<T> {
-        T read(Statement statement, boolean firstIsRows) throws SQLException;
-    }
-
-    private <T> T execute(String sql, @Nullable Object[] parameters, Results<T> results)
-            throws SQLException {
-        WatchedConnection current = link();
-        return current.call(
-                connection -> {
-                    try (Statement statement = statement(connection, sql, parameters)) {
-                        current.cancelOnAbort(statement);
-                        return withTimeout(
-                                connection, () -> results.read(statement, start(statement, sql)));
-                    }
                 });
     }
 

@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.types.ResultRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -90,21 +91,26 @@ public final class Sql {
 
     /** The columns as {@code table}'s definition has them. */
     public static String definitions(TableName table, List<SqlColumn> columns) {
-        return columns.stream()
-                .map(
-                        column -> {
-                            SqlType type = column.type();
-                            // A temp table's default would be tempdb's collation, which may not be
-                            // the database's.
-                            boolean inherits =
-                                    table.isTemp() && type.isText() && type.collation().isEmpty();
-                            return quote(column.name())
-                                    + " "
-                                    + type.declaration()
-                                    + (inherits ? " COLLATE DATABASE_DEFAULT" : "")
-                                    + (column.nullable() ? " NULL" : " NOT NULL");
-                        })
-                .collect(joining(", "));
+        return columns.stream().map(column -> definition(table, column)).collect(joining(", "));
+    }
+
+    public static String definition(TableName table, SqlColumn column) {
+        SqlType type = column.type();
+        // A temp table's default would be tempdb's collation, which may not be the database's.
+        boolean inherits = table.isTemp() && type.isText() && type.collation().isEmpty();
+        return definition(
+                column, type.declaration() + (inherits ? " COLLATE DATABASE_DEFAULT" : ""));
+    }
+
+    /** The column with this T-SQL for its type. */
+    public static String definition(SqlColumn column, String type) {
+        return quote(column.name()) + " " + type + (column.nullable() ? " NULL" : " NOT NULL");
+    }
+
+    /** The time in UTC that long ago. {@code DATEADD} takes an {@code int}, which is 68 years. */
+    public static String ago(Duration age) {
+        long seconds = Math.min(age.toSeconds(), Integer.MAX_VALUE);
+        return "DATEADD(second, " + -seconds + ", SYSUTCDATETIME())";
     }
 
     /** Whether some T-SQL may name that column: it has the name as a word, quoted or not. */

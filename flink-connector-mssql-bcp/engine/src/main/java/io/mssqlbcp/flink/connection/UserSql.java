@@ -15,13 +15,13 @@ public final class UserSql {
 
     /** Within the session's transaction. After a failure, the session must be reset. */
     public void runInTransaction(String sql) throws SQLException {
-        long depth = transactionDepth(session);
+        long depth = session.transactionDepth();
         session.runUnsettling(sql, Session::skip);
         // First, so that if it fails, the reset does not keep a connection that is elsewhere.
         returnToDatabase();
         session.settle();
         // A commit would end only the inner one, and report success.
-        if (transactionDepth(session) > depth) {
+        if (session.transactionDepth() > depth) {
             throw new PermanentException(
                     "The batch left a transaction of its own open. Give each BEGIN TRANSACTION its"
                             + " COMMIT.");
@@ -31,22 +31,12 @@ public final class UserSql {
     /** For a session without a transaction. Returns whether one was open, and so rolled back. */
     public boolean restore() throws SQLException {
         session.settle();
-        boolean wasOpen = rollBack(session);
-        returnToDatabase();
-        return wasOpen;
-    }
-
-    /** Returns whether a transaction was open. */
-    private static boolean rollBack(Session session) throws SQLException {
-        boolean open = transactionDepth(session) > 0;
-        if (open) {
+        boolean wasOpen = session.isInTransaction();
+        if (wasOpen) {
             session.update("ROLLBACK TRANSACTION");
         }
-        return open;
-    }
-
-    private static long transactionDepth(Session session) throws SQLException {
-        return session.number("SELECT @@TRANCOUNT");
+        returnToDatabase();
+        return wasOpen;
     }
 
     private void returnToDatabase() throws SQLException {

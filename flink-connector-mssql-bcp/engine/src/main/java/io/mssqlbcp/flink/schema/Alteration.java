@@ -20,7 +20,7 @@ public record Alteration(Session session, TableName table) {
      * Moves its rows to an empty table of the same {@link TableStructure}, without reading them.
      */
     public void switchTo(TableName other) throws SQLException {
-        alter("ALTER TABLE " + table + " SWITCH TO " + other);
+        alterTable("SWITCH TO " + other);
     }
 
     public void renameColumn(String name, String newName) throws SQLException {
@@ -42,20 +42,10 @@ public record Alteration(Session session, TableName table) {
                                         + " is_sparse = 1",
                                 table.toString(),
                                 column.name());
-        alter(
-                Sql.of(
-                        "ALTER TABLE {table} ALTER COLUMN {column}{sparse}",
-                        table,
-                        alias.map(
-                                        type ->
-                                                Sql.quote(column.name())
-                                                        + " "
-                                                        + type
-                                                        + (column.nullable()
-                                                                ? " NULL"
-                                                                : " NOT NULL"))
-                                .orElse(Sql.definitions(table, List.of(column))),
-                        sparse ? " SPARSE" : ""));
+        String definition =
+                alias.map(type -> Sql.definition(column, type.toString()))
+                        .orElse(Sql.definition(table, column));
+        alterTable("ALTER COLUMN " + definition + (sparse ? " SPARSE" : ""));
     }
 
     private Optional<TableName> aliasOf(String column) throws SQLException {
@@ -77,23 +67,27 @@ public record Alteration(Session session, TableName table) {
     public void dropColumn(String name) throws SQLException {
         if (!session.dialect().dropsDefaultWithColumn()) {
             for (String constraint : defaultsOf(name)) {
-                alter("ALTER TABLE " + table + " DROP CONSTRAINT " + Sql.quote(constraint));
+                alterTable("DROP CONSTRAINT " + Sql.quote(constraint));
             }
         }
-        alter("ALTER TABLE " + table + " DROP COLUMN " + Sql.quote(name));
+        alterTable("DROP COLUMN " + Sql.quote(name));
     }
 
     private List<String> defaultsOf(String column) throws SQLException {
         return new CatalogViews(session)
-                .query(
+                .texts(
                         """
                         SELECT d.name FROM sys.columns AS c
                         JOIN sys.default_constraints AS d ON d.object_id = c.default_object_id
                         WHERE c.object_id = OBJECT_ID(?) AND c.name = ?\
                         """,
-                        row -> row.getString(1),
                         table.toString(),
                         column);
+    }
+
+    /** {@code change} is what follows the table's name in {@code ALTER TABLE}. */
+    void alterTable(String change) throws SQLException {
+        alter("ALTER TABLE " + table + " " + change);
     }
 
     private void alter(String sql, Object... parameters) throws SQLException {

@@ -28,7 +28,17 @@ public record CatalogViews(Session session) {
         return session.query(unlocked(sql), reader, parameters);
     }
 
-    /** The same, for a round trip that it shares. */
+    /** The text in the first column of each row. */
+    public List<String> texts(String sql, Object... parameters) throws SQLException {
+        return query(sql, row -> row.getString(1), parameters);
+    }
+
+    /** The number in the first row and column. */
+    public long number(String sql, Object... parameters) throws SQLException {
+        return session.number(unlocked(sql), parameters);
+    }
+
+    /** A query for a round trip that it shares. */
     <T> BatchedQuery<T> batched(String sql, Session.RowReader<T> reader, Object... parameters)
             throws SQLException {
         return new BatchedQuery<>(unlocked(sql), reader, parameters);
@@ -36,7 +46,7 @@ public record CatalogViews(Session session) {
 
     /** Whether there is a row in {@code rows}, which is what follows {@code FROM}. */
     public boolean has(String rows, Object... parameters) throws SQLException {
-        return session.number(unlocked("SELECT COUNT(*) FROM " + rows), parameters) > 0;
+        return number("SELECT COUNT(*) FROM " + rows, parameters) > 0;
     }
 
     private String unlocked(String sql) throws SQLException {

@@ -9,12 +9,10 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 
 /**
  * A table's enabled constraints, as far as the login may see them.
@@ -81,25 +79,13 @@ public record Constraints(
     /** A {@code CHECK} constraint. */
     public record Check(String name, String condition) {}
 
-    private record IndexColumn(int index, String name) {}
-
     public static Constraints read(Session session, TableName table) throws SQLException {
         if (table.isTemp()) {
             return new Constraints(List.of(), List.of(), List.of());
         }
         CatalogViews views = new CatalogViews(session);
         int id = (int) new Ddl(session).objectId(table);
-        BatchedQuery<IndexColumn> indexes =
-                views.batched(
-                        """
-                        SELECT i.index_id, COL_NAME(i.object_id, k.column_id) FROM sys.indexes AS i
-                        JOIN sys.index_columns AS k ON k.object_id = ? AND k.index_id = i.index_id AND k.key_ordinal > 0
-                        WHERE i.object_id = ? AND i.is_unique = 1 AND i.is_disabled = 0 AND i.is_hypothetical = 0 AND i.ignore_dup_key = 0
-                        ORDER BY i.index_id, k.key_ordinal\
-                        """,
-                        row -> new IndexColumn(row.getInt(1), text(row, 2)),
-                        id,
-                        id);
+        BatchedQuery<IndexColumn> indexes = IndexColumn.of(new TableGroup(session, List.of(table)));
         BatchedQuery<ForeignKey> references =
                 views.batched(
                         """
@@ -130,30 +116,23 @@ public record Constraints(
                         row -> new Check(text(row, 1), text(row, 2)),
                         id);
         BatchedQuery.runTogether(session, List.of(indexes, references, checks));
-        Map<Integer, List<String>> uniqueKeys = new TreeMap<>();
-        for (IndexColumn column : indexes.answer()) {
-            uniqueKeys
-                    .computeIfAbsent(column.index(), index -> new ArrayList<>())
-                    .add(column.name());
-        }
         Map<List<Object>, ForeignKey> foreignKeys = new LinkedHashMap<>();
         for (ForeignKey column : references.answer()) {
             foreignKeys.merge(List.of(column.child(), column.name()), column, Constraints::joined);
         }
         return new Constraints(
-                List.copyOf(uniqueKeys.values()),
-                foreignKeys.values().stream()
-                        .filter(
-                                key ->
-                                        !key.parentColumns().contains("")
-                                                && !key.columns().contains(""))
-                        .toList(),
+                IndexColumn.uniqueKeys(indexes.answer(), index -> !index.ignoresDuplicates()),
+                foreignKeys.values().stream().filter(Constraints::isVisible).toList(),
                 checks.answer().stream().filter(check -> !check.condition().isEmpty()).toList());
     }
 
     /** What the login may not see has no name. */
     private static String text(ResultSet row, int column) throws SQLException {
         return Objects.requireNonNullElse(row.getString(column), "");
+    }
+
+    private static boolean isVisible(ForeignKey key) {
+        return !key.parentColumns().contains("") && !key.columns().contains("");
     }
 
     private static ForeignKey joined(ForeignKey key, ForeignKey more) {

@@ -34,17 +34,16 @@ public record Ddl(Session session) {
 
     /** A foreign key from another schema makes it fail, so the session should be transactional. */
     public void dropTablesAndViews(String schema) throws SQLException {
-        for (String statement :
-                new CatalogViews(session)
-                        .query(
-                                "SELECT OBJECT_NAME(parent_object_id), name FROM sys.foreign_keys"
-                                        + " WHERE schema_id = SCHEMA_ID(?)",
-                                row ->
-                                        Sql.of(
-                                                "ALTER TABLE {child} DROP CONSTRAINT {foreignKey}",
-                                                new TableName(schema, row.getString(1)),
-                                                Sql.quote(row.getString(2))),
-                                schema)) {
+        String sql =
+                "SELECT OBJECT_NAME(parent_object_id), name FROM sys.foreign_keys WHERE schema_id ="
+                        + " SCHEMA_ID(?)";
+        Session.RowReader<String> drop =
+                row ->
+                        Sql.of(
+                                "ALTER TABLE {child} DROP CONSTRAINT {foreignKey}",
+                                new TableName(schema, row.getString(1)),
+                                Sql.quote(row.getString(2)));
+        for (String statement : new CatalogViews(session).query(sql, drop, schema)) {
             session.update(statement);
         }
         Listings listings = new Listings(session);
@@ -83,13 +82,7 @@ public record Ddl(Session session) {
     public void addColumns(TableName table, List<SqlColumn> columns, ExtendedProperties properties)
             throws SQLException {
         for (SqlColumn column : columns) {
-            new SchemaLocks(session)
-                    .alter(
-                            table,
-                            Sql.of(
-                                    "ALTER TABLE {table} ADD {columns}",
-                                    table,
-                                    Sql.definitions(table, List.of(column))));
+            new Alteration(session, table).alterTable("ADD " + Sql.definition(table, column));
         }
         properties.addToColumns(session, table, columns);
     }
@@ -163,8 +156,7 @@ public record Ddl(Session session) {
 
     private void alterEach(TableName table, String action, List<String> names) throws SQLException {
         for (String name : names) {
-            new SchemaLocks(session)
-                    .alter(table, "ALTER TABLE " + table + " " + action + " " + Sql.quote(name));
+            new Alteration(session, table).alterTable(action + " " + Sql.quote(name));
         }
     }
 }

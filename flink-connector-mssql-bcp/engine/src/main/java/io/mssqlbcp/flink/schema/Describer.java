@@ -19,47 +19,18 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads tables' descriptions from the catalog views. */
 public record Describer(Session session) {
     private static final Retries RETRIES = new Retries(Duration.ofSeconds(10));
-
-    /** Each is nine of a request's 2,100 parameters. */
-    private static final int MAX_TOGETHER = 200;
-
-    /** Tables that the same queries describe: one temp table, or any others. */
-    private record Group(CatalogViews views, List<TableName> names) {
-        boolean isTemp() {
-            return names.get(0).isTemp();
-        }
-
-        /** The schema of the catalog views that describe them. */
-        String sys() {
-            return isTemp() ? "tempdb.sys" : "sys";
-        }
-
-        /** A query in which each {@code IDS} stands for their ids. */
-        <T> BatchedQuery<T> query(String sql, Session.RowReader<T> reader) throws SQLException {
-            String[] pieces = sql.split("IDS", -1);
-            return views.batched(
-                    String.join(
-                            String.join(", ", Collections.nCopies(names.size(), "OBJECT_ID(?)")),
-                            pieces),
-                    reader,
-                    Collections.nCopies(pieces.length - 1, names).stream()
-                            .flatMap(List::stream)
-                            .map(TableName::forObjectId)
-                            .toArray());
-        }
-    }
 
     private record Found(int id, TableName name, String type, boolean memoryOptimized) {
         boolean isView() {
@@ -70,19 +41,25 @@ public record Describer(Session session) {
     /** No statement may name an {@code internal} column, such as the ids of a graph table. */
     private record Listed(int table, Column column, boolean internal) {}
 
-    private record IndexColumn(
-            int table,
-            int index,
-            boolean primary,
-            boolean unique,
-            boolean ignoresDuplicates,
-            boolean clusteredColumnstore,
-            @Nullable String column) {}
+    /** A trigger, or a {@code CHECK} constraint. */
+    private record Rule(int table, String kind, String name) {
+        boolean isCheck() {
+            return kind.equals("constraint");
+        }
 
-    private record Rule(int table, String kind, String name) {}
+        boolean isSystem() {
+            return kind.equals("system");
+        }
+    }
 
     private record ForeignKey(
             String name, int child, int parentId, TableName parent, boolean cascades) {}
+
+    private record Details(
+            BatchedQuery<Listed> columns,
+            BatchedQuery<IndexColumn> indexes,
+            BatchedQuery<Rule> rules,
+            BatchedQuery<ForeignKey> foreignKeys) {}
 
     /** Empty if there is no such table, view or synonym, or the login may not see it. */
     public Optional<TableDescription> describe(TableName name) throws SQLException {
@@ -134,40 +111,32 @@ public record Describer(Session session) {
     private List<Optional<TableDescription>> read(
             List<TableName> names, List<BatchedQuery<?>> alongside) throws SQLException {
         Map<TableName, Optional<TableDescription>> described = new HashMap<>();
-        List<BatchedQuery<?>> others = alongside;
-        for (Group group : groups(names)) {
-            BatchedQuery<int[]> ids =
-                    group.query(
-                            "SELECT IDS",
-                            row -> {
-                                int[] all = new int[group.names().size()];
-                                for (int i = 0; i < all.length; i++) {
-                                    all[i] = row.getInt(i + 1);
-                                }
-                                return all;
-                            });
+        for (TableGroup group : TableGroup.of(session, names)) {
+            BatchedQuery<List<Integer>> ids = group.ids();
             BatchedQuery<Found> objects = objects(group);
             Details details =
-                    new Details(columns(group), indexes(group), rules(group), foreignKeys(group));
+                    new Details(
+                            columns(group),
+                            IndexColumn.of(group),
+                            rules(group),
+                            foreignKeys(group));
             List<BatchedQuery<?>> queries = new ArrayList<>(List.of(ids, details.columns()));
             if (group.isTemp()) {
                 queries.add(details.indexes());
             } else if (!session.dialect().enforcesKeys()) {
                 queries.add(objects);
             } else {
-                queries.addAll(
-                        List.of(
-                                details.indexes(),
-                                objects,
-                                details.rules(),
-                                details.foreignKeys()));
+                Collections.addAll(
+                        queries,
+                        details.indexes(),
+                        objects,
+                        details.rules(),
+                        details.foreignKeys());
             }
-            queries.addAll(others);
-            others = List.of();
-            BatchedQuery.runTogether(session, queries);
+            BatchedQuery.runTogether(session, Lists.concat(queries, alongside));
             for (int i = 0; i < group.names().size(); i++) {
                 TableName name = group.names().get(i);
-                int id = ids.answer().get(0)[i];
+                int id = ids.answer().get(0).get(i);
                 Optional<Found> object =
                         group.isTemp() && id != 0
                                 ? Optional.of(new Found(id, name, "U", false))
@@ -175,31 +144,13 @@ public record Describer(Session session) {
                                         .filter(any -> any.id() == id)
                                         .findFirst();
                 described.put(
-                        name,
-                        switch (object.map(Found::type).orElse("")) {
-                            case "SN" ->
-                                    read(List.of(baseOf(object.orElseThrow())), List.of()).get(0);
-                            case "U", "V" ->
-                                    Optional.of(description(object.orElseThrow(), details));
-                            default -> Optional.empty();
-                        });
+                        name, object.isEmpty() ? Optional.empty() : resolve(object.get(), details));
             }
         }
         return names.stream().map(name -> requireNonNull(described.get(name))).toList();
     }
 
-    private List<Group> groups(List<TableName> names) {
-        CatalogViews views = new CatalogViews(session);
-        List<Group> groups = new ArrayList<>();
-        names.stream()
-                .filter(TableName::isTemp)
-                .forEach(name -> groups.add(new Group(views, List.of(name))));
-        List<TableName> others = names.stream().filter(name -> !name.isTemp()).toList();
-        Lists.chunks(others, MAX_TOGETHER).forEach(some -> groups.add(new Group(views, some)));
-        return groups;
-    }
-
-    private static BatchedQuery<Found> objects(Group group) throws SQLException {
+    private static BatchedQuery<Found> objects(TableGroup group) throws SQLException {
         return group.query(
                 "SELECT object_id, SCHEMA_NAME(schema_id), name, type, OBJECTPROPERTY(object_id,"
                         + " 'TableIsMemoryOptimized') FROM sys.objects WHERE object_id IN (IDS)",
@@ -211,20 +162,17 @@ public record Describer(Session session) {
                                 row.getInt(5) == 1));
     }
 
-    private record Details(
-            BatchedQuery<Listed> columns,
-            BatchedQuery<IndexColumn> indexes,
-            BatchedQuery<Rule> rules,
-            BatchedQuery<ForeignKey> foreignKeys) {}
+    private Optional<TableDescription> resolve(Found object, Details details) throws SQLException {
+        return switch (object.type()) {
+            case "SN" -> read(List.of(baseOf(object)), List.of()).get(0);
+            case "U", "V" -> Optional.of(description(object, details));
+            default -> Optional.empty();
+        };
+    }
 
     private TableName baseOf(Found synonym) throws SQLException {
-        String base =
-                new CatalogViews(session)
-                        .query(
-                                "SELECT base_object_name FROM sys.synonyms WHERE object_id = ?",
-                                row -> row.getString(1),
-                                synonym.id())
-                        .get(0);
+        String sql = "SELECT base_object_name FROM sys.synonyms WHERE object_id = ?";
+        String base = new CatalogViews(session).texts(sql, synonym.id()).get(0);
         return WrittenName.parse(base).in(session, "");
     }
 
@@ -239,27 +187,16 @@ public record Describer(Session session) {
                 details.indexes().answer().stream()
                         .filter(entry -> entry.table() == table.id() && !table.isView())
                         .toList();
-        Map<Integer, List<String>> uniqueKeys = new TreeMap<>();
-        List<String> primaryKey = new ArrayList<>();
-        for (IndexColumn entry : indexed) {
-            if (entry.unique() && entry.column() != null) {
-                uniqueKeys
-                        .computeIfAbsent(entry.index(), index -> new ArrayList<>())
-                        .add(entry.column());
-                if (entry.primary()) {
-                    primaryKey.add(entry.column());
-                }
-            }
-        }
         List<String> internal = only(columns, true).stream().map(Column::name).toList();
+        Predicate<IndexColumn> unfiltered = index -> !index.filtered();
+        List<List<String>> primary =
+                namableKeys(indexed, unfiltered.and(IndexColumn::primary), internal);
         return new TableDescription(
                 table.name(),
                 table.isView(),
                 only(columns, false),
-                Collections.disjoint(primaryKey, internal) ? primaryKey : List.of(),
-                uniqueKeys.values().stream()
-                        .filter(key -> Collections.disjoint(key, internal))
-                        .toList(),
+                primary.isEmpty() ? List.of() : primary.get(0),
+                namableKeys(indexed, unfiltered, internal),
                 table.isView() || !indexed.stream().allMatch(IndexColumn::clusteredColumnstore)
                         ? TableDescription.Storage.INDEXED
                         : indexed.isEmpty()
@@ -269,6 +206,13 @@ public record Describer(Session session) {
                 table.isView() ? Rules.NONE : rulesOf(table, details));
     }
 
+    private static List<List<String>> namableKeys(
+            List<IndexColumn> indexed, Predicate<IndexColumn> wanted, List<String> internal) {
+        return IndexColumn.uniqueKeys(indexed, wanted).stream()
+                .filter(key -> Collections.disjoint(key, internal))
+                .toList();
+    }
+
     private static List<Column> only(List<Listed> columns, boolean internal) {
         return columns.stream()
                 .filter(listed -> listed.internal() == internal)
@@ -276,38 +220,7 @@ public record Describer(Session session) {
                 .toList();
     }
 
-    private BatchedQuery<IndexColumn> indexes(Group tables) throws SQLException {
-        // COL_NAME looks only in the current database.
-        String columnName =
-                tables.isTemp()
-                        ? "(SELECT c.name FROM tempdb.sys.columns AS c WHERE c.object_id ="
-                                + " i.object_id AND c.column_id = k.column_id)"
-                        : "COL_NAME(i.object_id, k.column_id)";
-        return tables.query(
-                Sql.of(
-                        """
-                        SELECT i.index_id, i.is_primary_key, i.is_unique, i.{filterColumn}, i.ignore_dup_key, {columnName}, i.is_disabled, i.type, i.object_id
-                        FROM {sys}.indexes AS i
-                        LEFT JOIN {sys}.index_columns AS k ON k.object_id IN (IDS) AND k.object_id = i.object_id AND k.index_id = i.index_id AND k.key_ordinal > 0
-                        WHERE i.object_id IN (IDS) AND i.type <> 0 AND i.is_hypothetical = 0
-                        ORDER BY i.index_id, k.key_ordinal\
-                        """,
-                        session.dialect().filterColumn(),
-                        columnName,
-                        tables.sys()),
-                row ->
-                        new IndexColumn(
-                                row.getInt(9),
-                                row.getInt(1),
-                                row.getBoolean(2),
-                                row.getBoolean(3) && !row.getBoolean(4) && !row.getBoolean(7),
-                                row.getBoolean(5),
-                                row.getInt(8) == TableStructure.CLUSTERED_COLUMNSTORE,
-                                row.getString(6)));
-    }
-
-    private BatchedQuery<Listed> columns(Group tables) throws SQLException {
-
+    private BatchedQuery<Listed> columns(TableGroup tables) throws SQLException {
         return tables.query(
                 Sql.of(
                         """
@@ -326,7 +239,7 @@ public record Describer(Session session) {
                                 row.getBoolean(16) && row.getInt(12) == 0));
     }
 
-    private Column column(ResultSet row, Group tables) throws SQLException {
+    private Column column(ResultSet row, TableGroup tables) throws SQLException {
         String name = row.getString(1);
         String declared = Objects.requireNonNullElse(row.getString(2), "");
         // An alias has its base type's system id; so has a vector, that of varbinary.
@@ -334,18 +247,7 @@ public record Describer(Session session) {
                 declared.equals("vector")
                         ? declared
                         : Objects.requireNonNullElse(row.getString(3), declared);
-        int size =
-                base.equals("vector")
-                        ? tables.views()
-                                .query(
-                                        "SELECT vector_dimensions FROM "
-                                                + tables.sys()
-                                                + ".columns WHERE object_id = ? AND name = ?",
-                                        found -> found.getInt(1),
-                                        row.getInt(17),
-                                        name)
-                                .get(0)
-                        : row.getInt(4);
+        int size = base.equals("vector") ? dimensions(tables, row.getInt(17), name) : row.getInt(4);
         boolean encrypted = row.getInt(14) != 0;
         SqlType type =
                 encrypted
@@ -373,7 +275,13 @@ public record Describer(Session session) {
                 row.getBoolean(15));
     }
 
-    private static BatchedQuery<Rule> rules(Group tables) throws SQLException {
+    private int dimensions(TableGroup tables, int table, String column) throws SQLException {
+        String from = " FROM " + tables.sys() + ".columns WHERE object_id = ? AND name = ?";
+        return (int)
+                new CatalogViews(session).number("SELECT vector_dimensions" + from, table, column);
+    }
+
+    private static BatchedQuery<Rule> rules(TableGroup tables) throws SQLException {
         return tables.query(
                 """
                 SELECT parent_id, CASE WHEN is_ms_shipped = 1 THEN 'system' ELSE 'trigger' END, name
@@ -383,7 +291,7 @@ public record Describer(Session session) {
                 row -> new Rule(row.getInt(1), row.getString(2), row.getString(3)));
     }
 
-    private static BatchedQuery<ForeignKey> foreignKeys(Group tables) throws SQLException {
+    private static BatchedQuery<ForeignKey> foreignKeys(TableGroup tables) throws SQLException {
         return tables.query(
                 """
                 SELECT name, parent_object_id, referenced_object_id, OBJECT_SCHEMA_NAME(referenced_object_id), OBJECT_NAME(referenced_object_id), delete_referential_action
@@ -405,6 +313,7 @@ public record Describer(Session session) {
         List<Rule> rules =
                 details.rules().answer().stream()
                         .filter(rule -> rule.table() == table.id())
+                        .sorted(Comparator.comparing(Rule::isSystem).thenComparing(Rule::name))
                         .toList();
         List<ForeignKey> foreignKeys = details.foreignKeys().answer();
         List<ForeignKey> own =
@@ -413,27 +322,16 @@ public record Describer(Session session) {
                 foreignKeys.stream()
                         .filter(key -> key.parentId() == table.id() && key.child() != table.id())
                         .toList();
+        Stream<String> checks = rules.stream().filter(Rule::isCheck).map(Rule::name);
         return new Rules(
-                Stream.of("trigger", "system")
-                        .flatMap(
-                                kind ->
-                                        names(rules, kind)
-                                                .map(
-                                                        name ->
-                                                                new TableDescription.Trigger(
-                                                                        name,
-                                                                        kind.equals("system"))))
+                rules.stream()
+                        .filter(rule -> !rule.isCheck())
+                        .map(rule -> new TableDescription.Trigger(rule.name(), rule.isSystem()))
                         .toList(),
-                Stream.concat(names(rules, "constraint"), own.stream().map(ForeignKey::name))
-                        .sorted()
-                        .toList(),
+                Stream.concat(checks, own.stream().map(ForeignKey::name)).sorted().toList(),
                 own.stream().map(ForeignKey::parent).toList(),
                 !others.isEmpty(),
                 others.stream().anyMatch(ForeignKey::cascades),
                 table.memoryOptimized());
-    }
-
-    private static Stream<String> names(List<Rule> rules, String kind) {
-        return rules.stream().filter(rule -> rule.kind().equals(kind)).map(Rule::name).sorted();
     }
 }

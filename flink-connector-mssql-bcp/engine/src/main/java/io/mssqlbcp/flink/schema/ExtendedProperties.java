@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.io.Serializable;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,7 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,69 +35,59 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
     private static final String INSTANTS = "flink_bcp_instants";
     private static final String INSTANTS_NOTE = "Flink reads this column as TIMESTAMP_LTZ.";
 
+    private static final String ADD = "EXEC sp_addextendedproperty ?, ?";
+    private static final String DROP = "EXEC sp_dropextendedproperty ?";
+
     /** A property holds at most 7,500 bytes. */
     private static final int MAX_LENGTH = 3750;
 
-    private record Property(String name, @Nullable String column, String value) {}
+    record Property(String name, @Nullable String column, String value) {
+        static Property read(ResultSet row) throws SQLException {
+            return new Property(
+                    row.getString(1), row.getString(2), Objects.toString(row.getString(3), ""));
+        }
+    }
 
     /** Those of a table, for a round trip that it shares. */
-    public static final class Asked {
-        private final BatchedQuery<Property> query;
-
+    public record Asked(BatchedQuery<Property> query) {
         public Asked(Session session, TableName table) throws SQLException {
-            this.query = ExtendedProperties.query(session, table);
-        }
-
-        public BatchedQuery<?> query() {
-            return query;
+            this(
+                    new CatalogViews(session)
+                            .batched(
+                                    """
+                                    SELECT name, COL_NAME(major_id, minor_id), CAST(value AS nvarchar(4000))
+                                    FROM sys.extended_properties WHERE class = 1 AND major_id = OBJECT_ID(?)\
+                                    """,
+                                    Property::read,
+                                    table.toString()));
         }
 
         public ExtendedProperties answer() {
-            return of(query.answer());
+            String comment = "";
+            Map<String, String> columns = new HashMap<>();
+            Set<String> instants = new HashSet<>();
+            for (Property property : query.answer()) {
+                boolean isComment = property.name().equalsIgnoreCase(COMMENT);
+                if (property.column() == null) {
+                    comment = isComment ? property.value() : comment;
+                } else if (isComment) {
+                    columns.put(property.column(), property.value());
+                } else if (property.name().equalsIgnoreCase(INSTANTS)) {
+                    instants.add(property.column());
+                }
+            }
+            return new ExtendedProperties(new Comments(comment, columns), instants);
         }
     }
 
-    private static List<Property> properties(Session session, TableName table) throws SQLException {
-        BatchedQuery<Property> query = query(session, table);
-        BatchedQuery.runTogether(session, List.of(query));
-        return query.answer();
-    }
-
-    private static BatchedQuery<Property> query(Session session, TableName table)
-            throws SQLException {
-        return new CatalogViews(session)
-                .batched(
-                        """
-                        SELECT name, COL_NAME(major_id, minor_id), CAST(value AS nvarchar(4000))
-                        FROM sys.extended_properties WHERE class = 1 AND major_id = OBJECT_ID(?)\
-                        """,
-                        row ->
-                                new Property(
-                                        row.getString(1),
-                                        row.getString(2),
-                                        Objects.requireNonNullElse(row.getString(3), "")),
-                        table.toString());
+    private static Asked ask(Session session, TableName table) throws SQLException {
+        Asked asked = new Asked(session, table);
+        BatchedQuery.runTogether(session, List.of(asked.query()));
+        return asked;
     }
 
     public static ExtendedProperties read(Session session, TableName table) throws SQLException {
-        return of(properties(session, table));
-    }
-
-    private static ExtendedProperties of(List<Property> properties) {
-        String comment = "";
-        Map<String, String> columns = new HashMap<>();
-        Set<String> instants = new HashSet<>();
-        for (Property property : properties) {
-            boolean isComment = property.name().equalsIgnoreCase(COMMENT);
-            if (property.column() == null) {
-                comment = isComment ? property.value() : comment;
-            } else if (isComment) {
-                columns.put(property.column(), property.value());
-            } else if (property.name().equalsIgnoreCase(INSTANTS)) {
-                instants.add(property.column());
-            }
-        }
-        return new ExtendedProperties(new Comments(comment, columns), instants);
+        return ask(session, table).answer();
     }
 
     /** Notes those of a table that was just created. */
@@ -137,7 +128,7 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
     /** The properties of the table itself whose names begin so. */
     public static Map<String, String> notes(Session session, TableName table, String prefix)
             throws SQLException {
-        return properties(session, table).stream()
+        return ask(session, table).query().answer().stream()
                 .filter(property -> property.column() == null && property.name().startsWith(prefix))
                 .collect(Collectors.toMap(Property::name, Property::value));
     }
@@ -149,14 +140,14 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
 
     public static void removeNote(Session session, TableName table, String name)
             throws SQLException {
-        call(session, "sp_dropextendedproperty", table, null, name);
+        call(session, DROP, table, null, name);
     }
 
     /** An empty value only removes the column's property. */
     private static void replace(Session session, TableName table, boolean had, Property property)
             throws SQLException {
         if (had) {
-            call(session, "sp_dropextendedproperty", table, property.column(), property.name());
+            call(session, DROP, table, property.column(), property.name());
         }
         if (!property.value().isEmpty()) {
             add(session, table, property);
@@ -165,21 +156,17 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
 
     public static Optional<String> schemaComment(Session session, String schema)
             throws SQLException {
-        return new CatalogViews(session)
-                        .query(
-                                "SELECT CAST(value AS nvarchar(4000)) FROM sys.extended_properties"
-                                    + " WHERE class = 3 AND major_id = SCHEMA_ID(?) AND name = ?",
-                                row -> Objects.requireNonNullElse(row.getString(1), ""),
-                                schema,
-                                COMMENT)
-                        .stream()
-                        .findFirst();
+        String sql =
+                "SELECT CAST(value AS nvarchar(4000)) FROM sys.extended_properties WHERE class = 3"
+                        + " AND major_id = SCHEMA_ID(?) AND name = ?";
+        List<String> comments = new CatalogViews(session).texts(sql, schema, COMMENT);
+        return comments.stream().map(comment -> Objects.toString(comment, "")).findFirst();
     }
 
     public static void addSchemaComment(Session session, String schema, String comment)
             throws SQLException {
         checkLength(comment, Sql.quote(schema));
-        session.update("EXEC sp_addextendedproperty ?, ?, N'SCHEMA', ?", COMMENT, comment, schema);
+        session.update(ADD + ", N'SCHEMA', ?", COMMENT, comment, schema);
     }
 
     private static void checkLength(String comment, String subject) throws SQLException {
@@ -193,33 +180,21 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
     private static void add(Session session, TableName table, Property property)
             throws SQLException {
         checkLength(property.value(), table.toString());
-        call(
-                session,
-                "sp_addextendedproperty",
-                table,
-                property.column(),
-                property.name(),
-                property.value());
+        call(session, ADD, table, property.column(), property.name(), property.value());
     }
 
+    /**
+     * Runs {@code exec} with its own arguments, and then those that name the table or its column.
+     */
     private static void call(
-            Session session,
-            String procedure,
-            TableName table,
-            @Nullable String column,
-            String... first)
+            Session session, String exec, TableName table, @Nullable String column, String... own)
             throws SQLException {
-        session.update(
-                Sql.of(
-                        "EXEC {procedure} {parameters}N'SCHEMA', ?, N'TABLE', ?{ofColumn}",
-                        procedure,
-                        "?, ".repeat(first.length),
-                        column == null ? "" : ", N'COLUMN', ?"),
-                Stream.of(
-                                Stream.of(first),
-                                Stream.of(table.schema(), table.table()),
-                                Stream.ofNullable(column))
-                        .flatMap(some -> some)
-                        .toArray());
+        String sql = exec + ", N'SCHEMA', ?, N'TABLE', ?";
+        Object[] parameters = ArrayUtils.addAll(own, table.schema(), table.table());
+        if (column == null) {
+            session.update(sql, parameters);
+        } else {
+            session.update(sql + ", N'COLUMN', ?", ArrayUtils.add(parameters, column));
+        }
     }
 }

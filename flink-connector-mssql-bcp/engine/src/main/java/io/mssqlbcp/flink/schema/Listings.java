@@ -28,13 +28,11 @@ public record Listings(Session session) {
                         "db_datawriter",
                         "db_denydatareader",
                         "db_denydatawriter");
-        return new CatalogViews(session)
-                        .query(
-                                "SELECT name FROM sys.schemas ORDER BY name",
-                                row -> row.getString(1))
-                        .stream()
-                        .filter(name -> !system.contains(name.toLowerCase(Locale.ROOT)))
-                        .toList();
+        List<String> all =
+                new CatalogViews(session).texts("SELECT name FROM sys.schemas ORDER BY name");
+        return all.stream()
+                .filter(name -> !system.contains(name.toLowerCase(Locale.ROOT)))
+                .toList();
     }
 
     public List<String> tables(String schema) throws SQLException {
@@ -50,17 +48,15 @@ public record Listings(Session session) {
      * {@code _}.
      */
     public List<TableName> tablesBeginning(String... prefixes) throws SQLException {
+        String sql =
+                Sql.of(
+                        "SELECT SCHEMA_NAME(schema_id), name FROM {tablesWhere} ({beginsSo}) ORDER"
+                                + " BY name",
+                        session.dialect().objects("U"),
+                        String.join(" OR ", Collections.nCopies(prefixes.length, "name LIKE ?")));
+        Object[] patterns = Stream.of(prefixes).map(prefix -> prefix + "%").toArray();
         return new CatalogViews(session)
-                .query(
-                        Sql.of(
-                                "SELECT SCHEMA_NAME(schema_id), name FROM {objects} ({beginsSo})"
-                                        + " ORDER BY name",
-                                session.dialect().objects("U"),
-                                String.join(
-                                        " OR ",
-                                        Collections.nCopies(prefixes.length, "name LIKE ?"))),
-                        row -> new TableName(row.getString(1), row.getString(2)),
-                        Stream.of(prefixes).map(prefix -> prefix + "%").toArray());
+                .query(sql, row -> new TableName(row.getString(1), row.getString(2)), patterns);
     }
 
     public boolean hasTables(String schema) throws SQLException {
@@ -73,12 +69,8 @@ public record Listings(Session session) {
     }
 
     private List<String> names(String type, String schema) throws SQLException {
-        return new CatalogViews(session)
-                .query(
-                        "SELECT name FROM "
-                                + session.dialect().objects(type)
-                                + " schema_id = SCHEMA_ID(?) ORDER BY name",
-                        row -> row.getString(1),
-                        schema);
+        String objectsWhere = session.dialect().objects(type);
+        String sql = "SELECT name FROM " + objectsWhere + " schema_id = SCHEMA_ID(?) ORDER BY name";
+        return new CatalogViews(session).texts(sql, schema);
     }
 }

@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
@@ -60,40 +61,29 @@ public record Permissions(Session session) {
 
     public String grantsToCreateIn(String schema) throws SQLException {
         String user = user();
-        return "Have a DBA run: "
-                + (new Ddl(session).schemaExists(schema)
-                        ? Sql.of(
-                                "GRANT ALTER, SELECT, INSERT, UPDATE, DELETE ON SCHEMA::{schema} TO"
-                                        + " {user}",
-                                Sql.quote(schema),
-                                user)
-                        // CREATE SCHEMA must be a batch of its own.
-                        : Sql.of(
-                                "EXEC(N'{createSchema}')",
-                                ("CREATE SCHEMA " + Sql.quote(schema) + " AUTHORIZATION " + user)
-                                        .replace("'", "''")))
-                + "; GRANT CREATE TABLE TO "
-                + user
-                + ";";
+        String name = Sql.quote(schema);
+        String grant =
+                "GRANT ALTER, SELECT, INSERT, UPDATE, DELETE ON SCHEMA::" + name + " TO " + user;
+        String create = "CREATE SCHEMA " + name + " AUTHORIZATION " + user;
+        // CREATE SCHEMA must be a batch of its own.
+        String createApart = "EXEC(N'" + create.replace("'", "''") + "')";
+        return "Have a DBA run: %s; GRANT CREATE TABLE TO %s;"
+                .formatted(new Ddl(session).schemaExists(schema) ? grant : createApart, user);
     }
 
     private List<String> missing(String securable, String securableClass, List<String> needed)
             throws SQLException {
-        if (!session.dialect().reportsPermissions()) {
-            // There the statement itself tells.
+        // Where the server does not report them, the statement itself tells.
+        if (needed.isEmpty() || !session.dialect().reportsPermissions()) {
             return List.of();
         }
-        List<BatchedQuery<Boolean>> held =
-                needed.stream()
-                        .map(
-                                permission ->
-                                        new BatchedQuery<>(
-                                                "SELECT HAS_PERMS_BY_NAME(?, ?, ?)",
-                                                row -> row.getInt(1) == 1,
-                                                securable,
-                                                securableClass,
-                                                permission))
-                        .toList();
+        String sql = "SELECT HAS_PERMS_BY_NAME(?, ?, ?)";
+        List<BatchedQuery<Boolean>> held = new ArrayList<>();
+        for (String permission : needed) {
+            held.add(
+                    new BatchedQuery<>(
+                            sql, row -> row.getInt(1) == 1, securable, securableClass, permission));
+        }
         BatchedQuery.runTogether(session, List.copyOf(held));
         return IntStream.range(0, needed.size())
                 .filter(i -> !held.get(i).answer().get(0))
