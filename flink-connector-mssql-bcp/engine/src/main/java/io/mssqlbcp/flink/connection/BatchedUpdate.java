@@ -5,17 +5,9 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** A statement that should change one row, and shares a round trip with others. */
-public final class BatchedUpdate {
+public record BatchedUpdate(String sql, List<?> parameters) {
     /** A request takes 2,100 parameters, and the confirmation of a load has twelve. */
-    static final int MAX_TOGETHER = 100;
-
-    private final String sql;
-    private final List<Object> parameters;
-
-    public BatchedUpdate(String sql, Object... parameters) {
-        this.sql = sql;
-        this.parameters = List.of(parameters);
-    }
+    private static final int MAX_TOGETHER = 100;
 
     /** Returns whether each has changed one row. */
     public static boolean runTogether(Session session, List<BatchedUpdate> updates)
@@ -23,7 +15,7 @@ public final class BatchedUpdate {
         for (List<BatchedUpdate> some : Lists.chunks(updates, MAX_TOGETHER)) {
             List<Long> counts =
                     session.changeEach(
-                            some.stream().map(update -> update.sql).toList(),
+                            some.stream().map(BatchedUpdate::sql).toList(),
                             some.stream().flatMap(update -> update.parameters.stream()).toArray());
             if (counts.stream().anyMatch(count -> count != 1)) {
                 return false;

@@ -252,10 +252,9 @@ public final class DroppedTables {
         return !session.dialect().hasSqlServerEngine()
                 ? List.of()
                 : new CatalogViews(session)
-                        .query(
+                        .texts(
                                 "SELECT name FROM sys.objects WHERE parent_object_id = OBJECT_ID(?)"
                                         + " AND type IN ('PK', 'UQ', 'C', 'D', 'F', 'TR')",
-                                row -> row.getString(1),
                                 table.toString());
     }
 

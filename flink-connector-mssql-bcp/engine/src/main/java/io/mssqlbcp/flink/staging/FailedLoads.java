@@ -14,6 +14,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -54,20 +55,21 @@ public record FailedLoads(Options options) {
         try (Session session = Session.brief(new ConnectionFactory(options))) {
             StagingSchema.of(options).ensure(session, OwnTable.FAILED_LOADS);
             // A job that restarts into the same error keeps one row.
-            if (session.change(
-                            Sql.of(
-                                    "UPDATE {table} SET failed_at = SYSUTCDATETIME() WHERE target ="
-                                        + " ? AND job_name = ? AND file_path = ? AND cause = ? AND"
-                                        + " failed_at > DATEADD(minute, -10, SYSUTCDATETIME())",
-                                    table),
-                            values)
-                    == 0) {
+            String renew =
+                    Sql.of(
+                            """
+                            UPDATE {table} SET failed_at = SYSUTCDATETIME()
+                            WHERE target = ? AND job_name = ? AND file_path = ? AND cause = ? AND failed_at > DATEADD(minute, -10, SYSUTCDATETIME())\
+                            """,
+                            table);
+            if (session.change(renew, values) == 0) {
                 session.update(
                         "INSERT INTO "
                                 + table
                                 + " (target, job_name, file_path, cause) VALUES (?, ?, ?, ?)",
                         values);
-                prune(session);
+                String expiry = Sql.ago(options.get(MssqlOptions.LEDGER_RETENTION));
+                session.update("DELETE FROM " + table + " WHERE failed_at < " + expiry);
             }
         } catch (SQLException | ValidationException e) {
             LOG.warn("Could not record the failure in {}: {}", table, e.getMessage());
@@ -75,23 +77,7 @@ public record FailedLoads(Options options) {
     }
 
     private static String withoutSecrets(String text) {
-        return URI_SECRETS
-                .matcher(text.substring(0, Math.min(MAX_TEXT, text.length())))
-                .replaceAll("$1$2");
-    }
-
-    private void prune(Session session) throws SQLException {
-        session.update(
-                "DELETE FROM "
-                        + table()
-                        + " WHERE failed_at < DATEADD(second, ?, SYSUTCDATETIME())",
-                retention());
-    }
-
-    private int retention() {
-        return (int)
-                -Math.min(
-                        options.get(MssqlOptions.LEDGER_RETENTION).toSeconds(), Integer.MAX_VALUE);
+        return URI_SECRETS.matcher(StringUtils.left(text, MAX_TEXT)).replaceAll("$1$2");
     }
 
     /** The newest failures of a table, or of all. */

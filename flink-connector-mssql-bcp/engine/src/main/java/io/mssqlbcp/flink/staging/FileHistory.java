@@ -24,7 +24,7 @@ import java.util.UUID;
  * its object id, so they follow a rename and never apply to a new table of the same name. Two calls
  * that load one file claim the same key, and only one of them can commit.
  */
-public final class FileHistory {
+public record FileHistory(Session session, StagingSchema schema, TableName target) {
 
     /** The columns that a writer fills, in the order of {@link Entry#values}. */
     public static final Layout LAYOUT =
@@ -95,39 +95,27 @@ public final class FileHistory {
     /** An entry, with the ledger's load that it was part of. */
     public record Recorded(Entry entry, UUID loadId, Instant time, String target) {}
 
-    private final Session session;
-
-    private final TableName table;
-    private final TableName target;
-
-    /** The history of {@code target}. */
-    public FileHistory(Session session, StagingSchema schema, TableName target) {
-        this.session = session;
-
-        this.table = schema.table(OwnTable.FILE_HISTORY);
-        this.target = target;
+    private TableName table() {
+        return schema.table(OwnTable.FILE_HISTORY);
     }
 
     /** The first error among a load's entries, if they have one and not a single row. */
     public static Optional<String> errorIfNoRowWasRead(Session session, StagedRows entries)
             throws SQLException {
-        return session
-                .query(
-                        Sql.of(
-                                """
-                                SELECT TOP (1) first_error FROM ({entries}) AS e WHERE first_error <> ''
-                                AND NOT EXISTS (SELECT 1 FROM ({entries}) AS l WHERE l.rows_loaded > 0) ORDER BY file_name\
-                                """,
-                                entries.query()),
-                        row -> row.getString(1))
-                .stream()
-                .findFirst();
+        String sql =
+                Sql.of(
+                        """
+                        SELECT TOP (1) first_error FROM ({entries}) AS e WHERE first_error <> ''
+                        AND NOT EXISTS (SELECT 1 FROM ({entries}) AS l WHERE l.rows_loaded > 0) ORDER BY file_name\
+                        """,
+                        entries.query());
+        return session.query(sql, row -> row.getString(1)).stream().findFirst();
     }
 
     /** Oldest first. */
     public List<Recorded> read() throws SQLException {
         return read(
-                session, table, "", OF_TABLE + " ORDER BY loaded_at, attempt", target.toString());
+                session, table(), "", OF_TABLE + " ORDER BY loaded_at, attempt", target.toString());
     }
 
     /** The newest entries of all tables. */
@@ -148,9 +136,10 @@ public final class FileHistory {
         }
         return session.query(
                 Sql.of(
-                        "SELECT {top}file_name, attempt, file_size, sha256, rows_loaded,"
-                            + " rows_rejected, first_error, first_error_line, loaded_at, load_id,"
-                            + " target FROM {table}{rest}",
+                        """
+                        SELECT {top}file_name, attempt, file_size, sha256, rows_loaded, rows_rejected,
+                          first_error, first_error_line, loaded_at, load_id, target FROM {table}{rest}\
+                        """,
                         top,
                         table,
                         rest),
@@ -172,7 +161,6 @@ public final class FileHistory {
 
     /** Adds the entries that writers made. The key refuses a file that another call has loaded. */
     public void claim(StagedRows entries, UUID loadId) throws SQLException {
-
         try {
             session.update(
                     Sql.of(
@@ -180,7 +168,7 @@ public final class FileHistory {
                             INSERT INTO {table} (table_id, target, load_id, {columns})
                             SELECT OBJECT_ID(?), ?, CAST(? AS uniqueidentifier), {columns} FROM ({entries}) AS entries\
                             """,
-                            table,
+                            table(),
                             Sql.names("", LAYOUT.values()),
                             entries.query()),
                     target.toString(),
@@ -197,16 +185,16 @@ public final class FileHistory {
 
     /** Counts a row that its writer took for loaded as rejected. */
     public void refused(Attempt attempt, long line, String error) throws SQLException {
-        String first = "CASE WHEN rows_rejected = 0 OR first_error_line > ? THEN ? ELSE ";
         session.update(
                 Sql.of(
-                        "UPDATE {table} SET rows_loaded = rows_loaded - 1, rows_rejected ="
-                            + " rows_rejected + 1, first_error = {first}first_error END,"
-                            + " first_error_line = {first}first_error_line END{ofTable} AND file_id"
-                            + " = CAST(? AS uniqueidentifier) AND attempt = ?",
-                        table,
-                        first,
-                        OF_TABLE),
+                        """
+                        UPDATE {table} SET rows_loaded = rows_loaded - 1, rows_rejected = rows_rejected + 1,
+                          first_error = CASE WHEN {isFirst} THEN ? ELSE first_error END,
+                          first_error_line = CASE WHEN {isFirst} THEN ? ELSE first_error_line END
+                        WHERE table_id = OBJECT_ID(?) AND file_id = CAST(? AS uniqueidentifier) AND attempt = ?\
+                        """,
+                        table(),
+                        "rows_rejected = 0 OR first_error_line > ?"),
                 line,
                 error,
                 line,
@@ -220,8 +208,8 @@ public final class FileHistory {
      * Lets the table's files load again. Called as the table is emptied, or before it is dropped.
      */
     void forget() throws SQLException {
-        if (new Ddl(session).exists(table)) {
-            session.update("DELETE FROM " + table + OF_TABLE, target.toString());
+        if (new Ddl(session).exists(table())) {
+            session.update("DELETE FROM " + table() + OF_TABLE, target.toString());
         }
     }
 }

@@ -17,8 +17,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -67,20 +67,13 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
     public static List<OptionalLong> counts(List<Heap> heaps, Session session) throws SQLException {
         List<OptionalLong> counts = new ArrayList<>();
         for (List<Heap> some : Lists.chunks(heaps, MAX_COUNTED_TOGETHER)) {
+            StringJoiner sql = new StringJoiner(" UNION ALL ", "", " ORDER BY place");
+            for (int i = 0; i < some.size(); i++) {
+                sql.add("SELECT " + i + " AS place, COUNT_BIG(*) AS counted" + some.get(i).from());
+            }
             try {
                 counts.addAll(
-                        session.query(
-                                IntStream.range(0, some.size())
-                                        .mapToObj(
-                                                i ->
-                                                        Sql.of(
-                                                                "SELECT {place} AS place,"
-                                                                        + " COUNT_BIG(*) AS"
-                                                                        + " counted{from}",
-                                                                i,
-                                                                some.get(i).from()))
-                                        .collect(joining(" UNION ALL ", "", " ORDER BY place")),
-                                row -> OptionalLong.of(row.getLong(2))));
+                        session.query(sql.toString(), row -> OptionalLong.of(row.getLong(2))));
             } catch (PermanentException e) {
                 if (!e.is(DatabaseException.Kind.OBJECT_MISSING)) {
                     throw e;

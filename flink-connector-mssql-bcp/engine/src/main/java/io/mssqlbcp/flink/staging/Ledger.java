@@ -1,22 +1,23 @@
 package io.mssqlbcp.flink.staging;
 
+import com.google.errorprone.annotations.CompileTimeConstant;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
 import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * The table with a row for each published load. A transaction first claims the load's row, so that
@@ -33,7 +34,6 @@ public final class Ledger {
     private static final int FORMAT_VERSION = 1;
 
     private static final String LINEAGE = "lineage = CAST(? AS uniqueidentifier)";
-    private static final String KEY = " WHERE " + LINEAGE + " AND sequence_number = ?";
 
     /** The job's state and the ledger tell different histories, which no restart can mend. */
     public static final class Diverged extends PermanentException {
@@ -107,7 +107,7 @@ public final class Ledger {
     public BatchedUpdate claimFirst(Key key, UUID loadId, TableName target, int parts) {
         String lineage = key.lineage().toString();
         String sql =
-                Sql.of(
+                sql(
                         """
                         INSERT INTO {table} (lineage, sequence_number, load_id, target, row_count, rejected_count,
                           rejected_total, parts, parts_published, is_open, published_at)
@@ -116,42 +116,39 @@ public final class Ledger {
                         FROM (SELECT 1 AS one) AS anchor LEFT JOIN ({newest}) AS newest ON 1 = 1
                         WHERE COALESCE(newest.sequence_number, 0) = ?\
                         """,
-                        table,
                         newest("sequence_number, rejected_total"));
         long n = key.sequence();
         return new BatchedUpdate(
-                sql, lineage, n, loadId.toString(), target.toString(), parts, lineage, n - 1);
+                sql,
+                List.of(lineage, n, loadId.toString(), target.toString(), parts, lineage, n - 1));
     }
 
     private String newest(String columns) {
-        return Sql.of(
-                "SELECT TOP (1) {columns} FROM {table} WHERE {lineage} ORDER BY sequence_number"
+        return sql(
+                "SELECT TOP (1) {columns} FROM {table} WHERE {ofLineage} ORDER BY sequence_number"
                         + " DESC",
-                columns,
-                table,
-                LINEAGE);
+                columns);
     }
 
     /** Claims a later part, if exactly the parts before it are published. */
     public BatchedUpdate claimPart(Key key, int part) {
-        return update(key, "is_open = 1 WHERE parts_published = ? AND is_open = 0 AND", part);
+        String sql =
+                sql(
+                        "UPDATE {table} SET is_open = 1 WHERE parts_published = ? AND is_open = 0"
+                                + " AND {isKey}");
+        return update(sql, List.of(part), key);
     }
 
     /** Keeps a load that has several parts, so that a retry of the whole job can finish it. */
     public BatchedUpdate record(Key key, byte[] load) {
-        return update(key, "recorded_load = ? WHERE", (Object) load);
+        return update(
+                sql("UPDATE {table} SET recorded_load = ? WHERE {isKey}"), List.of(load), key);
     }
 
-    /** {@code sql} follows {@code SET}, up to the condition on the key. */
-    private BatchedUpdate update(Key key, String sql, Object... values) {
-        Stream<Object> keyValues = Stream.of(key.lineage().toString(), key.sequence());
+    /** For a statement that ends with the condition on the key. */
+    private static BatchedUpdate update(String sql, List<?> values, Key key) {
         return new BatchedUpdate(
-                Sql.of(
-                        "UPDATE {table} SET {sql} {lineage} AND sequence_number = ?",
-                        table,
-                        sql,
-                        LINEAGE),
-                Stream.concat(Arrays.stream(values), keyValues).toArray());
+                sql, Lists.concat(values, List.of(key.lineage().toString(), key.sequence())));
     }
 
     /**
@@ -162,56 +159,46 @@ public final class Ledger {
      */
     public BatchedUpdate confirm(
             Key key, UUID loadId, boolean lastPart, boolean checkedRejects, Report report) {
-        return add(
-                key,
-                report,
-                "is_open = 0, parts_published = parts_published + 1, published_at ="
-                        + " SYSUTCDATETIME(), "
-                        + (lastPart ? "recorded_load = NULL, " : "")
-                        + (checkedRejects && version > 2 ? "checked_rejects = 1, " : ""),
-                " load_id = CAST(? AS uniqueidentifier) AND is_open = 1 AND",
-                loadId.toString());
+        String sql =
+                sql(
+                        """
+                        UPDATE {table} SET is_open = 0, parts_published = parts_published + 1,
+                          published_at = SYSUTCDATETIME(), {addReport}{forgetLoad}{noteCheck}
+                        WHERE load_id = CAST(? AS uniqueidentifier) AND is_open = 1 AND {isKey}\
+                        """,
+                        addReport(),
+                        lastPart ? ", recorded_load = NULL" : "",
+                        checkedRejects && version > 2 ? ", checked_rejects = 1" : "");
+        return update(sql, Lists.concat(valuesOf(report), List.of(loadId.toString())), key);
     }
 
-    private BatchedUpdate add(
-            Key key, Report report, String assignments, String condition, Object... parameters) {
-        String counts =
-                "row_count = row_count + ?, rejected_count = rejected_count + ?, rejected_total ="
-                        + " rejected_total + ?";
-        return update(
-                key,
-                Sql.of(
-                        "{assignments}{counts}{details} WHERE{condition}",
-                        assignments,
-                        counts,
-                        version > 1 ? LedgerDetails.ASSIGNMENTS : "",
-                        condition),
-                Stream.of(
-                                Stream.of(report.rows(), report.rejected(), report.rejected()),
-                                version > 1 ? LedgerDetails.values(report) : Stream.empty(),
-                                Arrays.stream(parameters))
-                        .flatMap(some -> some)
-                        .toArray());
+    /** The assignments that take the {@link #valuesOf} a report. */
+    private String addReport() {
+        return "row_count = row_count + ?, rejected_count = rejected_count + ?, rejected_total ="
+                + " rejected_total + ?"
+                + (version > 1 ? LedgerDetails.ASSIGNMENTS : "");
+    }
+
+    private List<Object> valuesOf(Report report) {
+        List<Object> counts = List.of(report.rows(), report.rejected(), report.rejected());
+        return version > 1 ? Lists.concat(counts, LedgerDetails.values(report)) : counts;
     }
 
     /** Counts rows that have waited, and came out while their sink had no load. */
     public Optional<BatchedUpdate> addToNewest(UUID lineage, Report report) throws SQLException {
         long newest = newestSequence(lineage);
+        String sql = sql("UPDATE {table} SET {addReport} WHERE {isKey}", addReport());
         return newest == 0
                 ? Optional.empty()
-                : Optional.of(add(new Key(lineage, newest), report, "", ""));
+                : Optional.of(update(sql, valuesOf(report), new Key(lineage, newest)));
     }
 
     public Optional<Entry> find(Key key) throws SQLException {
         String sql =
-                "SELECT load_id, parts, parts_published, is_open, recorded_load, format_version";
-        return session
-                .query(
-                        sql + " FROM " + table + KEY,
-                        this::entry,
-                        key.lineage().toString(),
-                        key.sequence())
-                .stream()
+                sql(
+                        "SELECT load_id, parts, parts_published, is_open, recorded_load,"
+                                + " format_version FROM {table} WHERE {isKey}");
+        return session.query(sql, this::entry, key.lineage().toString(), key.sequence()).stream()
                 .findFirst();
     }
 
@@ -255,22 +242,16 @@ public final class Ledger {
         String lineage = newest.lineage().toString();
         long oldest =
                 session.number(
-                        "SELECT MIN(sequence_number) FROM " + table + " WHERE " + LINEAGE, lineage);
-        return session.change(
-                Sql.of(
+                        sql("SELECT MIN(sequence_number) FROM {table} WHERE {ofLineage}"), lineage);
+        String sql =
+                sql(
                         """
-                        DELETE FROM {table} WHERE {lineage} AND sequence_number < ?
-                          AND published_at < DATEADD(second, ?, SYSUTCDATETIME())
-                          AND published_at < (SELECT DATEADD(hour, -1, newest.published_at) FROM {table} AS newest{isKey})\
+                        DELETE FROM {table} WHERE {ofLineage} AND sequence_number < ? AND published_at < {expiry}
+                          AND published_at < (SELECT DATEADD(hour, -1, newest.published_at) FROM {table} AS newest WHERE {isKey})\
                         """,
-                        table,
-                        LINEAGE,
-                        KEY),
-                lineage,
-                Math.min(newest.sequence(), oldest + MAX_PRUNED_ROWS),
-                (int) -Math.min(retention.toSeconds(), Integer.MAX_VALUE),
-                lineage,
-                newest.sequence());
+                        Sql.ago(retention));
+        long limit = Math.min(newest.sequence(), oldest + MAX_PRUNED_ROWS);
+        return session.change(sql, lineage, limit, lineage, newest.sequence());
     }
 
     /** Prunes every lineage, as those of jobs that have ended are not pruned otherwise. */
@@ -278,17 +259,26 @@ public final class Ledger {
         if (!new Ddl(session).exists(table)) {
             return;
         }
+        String sql =
+                sql(
+                        "SELECT lineage, MAX(sequence_number) FROM {table}{pastClaims} GROUP BY"
+                                + " lineage HAVING COUNT(*) > 1",
+                        PAST_CLAIMS);
         for (Key newest :
                 session.query(
-                        Sql.of(
-                                "SELECT lineage, MAX(sequence_number) FROM {table}{pastClaims}"
-                                        + " GROUP BY lineage HAVING COUNT(*) > 1",
-                                table,
-                                PAST_CLAIMS),
-                        row -> new Key(UUID.fromString(row.getString(1)), row.getLong(2)))) {
+                        sql, row -> new Key(UUID.fromString(row.getString(1)), row.getLong(2)))) {
             while (prune(newest, retention) > 0) {
                 session.commit();
             }
         }
+    }
+
+    /** Fills in T-SQL that may name this table, and the conditions on a lineage and on a key. */
+    private String sql(@CompileTimeConstant String template, Object... values) {
+        return SqlVocabulary.NONE
+                .with("table", table)
+                .with("ofLineage", LINEAGE)
+                .with("isKey", LINEAGE + " AND sequence_number = ?")
+                .fill(template, values);
     }
 }

@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.connection.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /** The columns that versions 2 and 3 of the ledger add. Exactly-once does not rest on them. */
 final class LedgerDetails {
@@ -39,9 +40,9 @@ final class LedgerDetails {
         return Math.max(1, 3 - missingColumns);
     }
 
-    static Stream<Object> values(Ledger.Report report) {
+    static List<Object> values(Ledger.Report report) {
         Ledger.Effects effects = report.effects();
-        return Stream.of(
+        return List.of(
                 effects.inserted(),
                 effects.updated(),
                 effects.deleted(),
@@ -51,6 +52,6 @@ final class LedgerDetails {
     }
 
     static String jobName(String name) {
-        return name.substring(0, Math.min(MAX_JOB_NAME, name.length()));
+        return StringUtils.left(name, MAX_JOB_NAME);
     }
 }

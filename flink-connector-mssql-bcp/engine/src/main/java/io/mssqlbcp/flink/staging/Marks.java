@@ -58,11 +58,8 @@ public final class Marks implements Statements {
         this.exists = new Ddl(session).exists(table);
         if (exists) {
             readIds();
-            any =
-                    !session.query(
-                                    "SELECT TOP (1) 1 FROM " + table + " WHERE " + isOurs(""),
-                                    row -> true)
-                            .isEmpty();
+            String first = sql("SELECT TOP (1) 1 FROM {table} WHERE {isOurs}", isOurs(""));
+            any = !session.query(first, row -> true).isEmpty();
         }
     }
 
@@ -81,15 +78,8 @@ public final class Marks implements Statements {
     private void readIds() throws SQLException {
         tableId = new Ddl(session).objectId(target);
         if (!column.equals(Layout.ORDER)) {
-            columnId =
-                    new CatalogViews(session)
-                            .query(
-                                    "SELECT column_id FROM sys.columns WHERE object_id = ? AND name"
-                                            + " = ?",
-                                    row -> row.getLong(1),
-                                    (int) tableId,
-                                    column.name())
-                            .get(0);
+            String sql = "SELECT column_id FROM sys.columns WHERE object_id = ? AND name = ?";
+            columnId = new CatalogViews(session).number(sql, (int) tableId, column.name());
         }
     }
 
@@ -173,25 +163,15 @@ public final class Marks implements Statements {
 
     /** Spellings that the table holds equal, by their case or trailing blanks, get one hash. */
     private String hash(String alias) {
-        return KeyHash.of(
-                key.stream()
-                        .map(
-                                part -> {
-                                    String value =
-                                            asText(alias + "." + Sql.quote(part.name()), part);
-                                    String text =
-                                            "RTRIM("
-                                                    + (part.nullable()
-                                                            ? "COALESCE(" + value + ", NCHAR(30))"
-                                                            : value)
-                                                    + ")";
-                                    return part.type()
-                                                    .collation()
-                                                    .toUpperCase(Locale.ROOT)
-                                                    .contains("_CI")
-                                            ? "UPPER(" + text + ")"
-                                            : text;
-                                }));
+        return KeyHash.of(key.stream().map(part -> spelling(alias, part)));
+    }
+
+    private static String spelling(String alias, SqlColumn part) {
+        String value = asText(alias + "." + Sql.quote(part.name()), part);
+        String text =
+                "RTRIM(" + (part.nullable() ? "COALESCE(" + value + ", NCHAR(30))" : value) + ")";
+        boolean ignoresCase = part.type().collation().toUpperCase(Locale.ROOT).contains("_CI");
+        return ignoresCase ? "UPPER(" + text + ")" : text;
     }
 
     /**
@@ -244,12 +224,7 @@ public final class Marks implements Statements {
     public static void prune(
             Session session, StagingSchema schema, @Nullable TableName target, Duration retention)
             throws SQLException {
-        schema.deleteOwnRows(
-                session,
-                OwnTable.MARKS,
-                target,
-                Sql.of(
-                        "expires = 1 AND marked_at < DATEADD(second, {seconds}, SYSUTCDATETIME())",
-                        -Math.min(retention.toSeconds(), Integer.MAX_VALUE)));
+        String expired = "expires = 1 AND marked_at < " + Sql.ago(retention);
+        schema.deleteOwnRows(session, OwnTable.MARKS, target, expired);
     }
 }

@@ -3,7 +3,6 @@ package io.mssqlbcp.flink.staging;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.Dialect;
 import java.sql.SQLException;
@@ -196,17 +195,13 @@ PRIMARY KEY CLUSTERED (sink_id, ordinal)
      * the last ones.
      */
     public int missingColumns(Session session, TableName table) throws SQLException {
-        return (int)
-                session.number(
-                        addedColumns().stream()
-                                .map(
-                                        column ->
-                                                Sql.of(
-                                                        "CASE WHEN COL_LENGTH(?, '{column}') IS"
-                                                                + " NULL THEN 1 ELSE 0 END",
-                                                        column.substring(0, column.indexOf(' '))))
-                                .collect(joining(" + ", "SELECT ", "")),
-                        Collections.nCopies(addedCount, table.toString()).toArray());
+        String sum =
+                addedColumns().stream()
+                        .map(column -> column.substring(0, column.indexOf(' ')))
+                        .map("CASE WHEN COL_LENGTH(?, '%s') IS NULL THEN 1 ELSE 0 END"::formatted)
+                        .collect(joining(" + "));
+        Object[] names = Collections.nCopies(addedCount, table.toString()).toArray();
+        return (int) session.number("SELECT " + sum, names);
     }
 
     /** For a table that lacks some columns. */

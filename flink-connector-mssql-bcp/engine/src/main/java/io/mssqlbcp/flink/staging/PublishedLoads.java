@@ -41,10 +41,10 @@ public record PublishedLoads(Session session, StagingSchema staging) {
         boolean detailed = LedgerDetails.version(session, ledger) > 1;
         return session.query(
                 Sql.of(
-                        "SELECT TOP ({most}) published_at, row_count, rejected_count, parts -"
-                                + " parts_published, load_id, target{details} FROM"
-                                + " {ledger}{pastClaims}{ofTarget} ORDER BY published_at DESC,"
-                                + " sequence_number DESC",
+                        """
+                        SELECT TOP ({most}) published_at, row_count, rejected_count, parts - parts_published, load_id, target{details}
+                        FROM {ledger}{pastClaims}{ofTarget} ORDER BY published_at DESC, sequence_number DESC\
+                        """,
                         most,
                         detailed ? ", " + String.join(", ", LedgerDetails.COLUMNS) : "",
                         ledger,

@@ -1,10 +1,10 @@
 package io.mssqlbcp.flink.staging;
 
-import static java.util.stream.Collectors.joining;
-
+import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The table that keeps skipped rows. Version 2 adds what {@code retry_rejected} needs. */
@@ -32,7 +33,7 @@ public record RejectedRows(Session session, StagingSchema schema) {
     public static final int MAX_READ_MEBIBYTES = 64;
 
     private static final int IDS_PER_STATEMENT = 1000;
-    private static final String KEYED = " operation IN ('UPSERT', 'DELETE')";
+    private static final String KEYED = "operation IN ('UPSERT', 'DELETE')";
 
     /** The key of a rejected change, and its place in its load. */
     public record Key(long id, String json, long order) {}
@@ -75,12 +76,11 @@ public record RejectedRows(Session session, StagingSchema schema) {
         List<SqlColumn> values = rows.layout().values();
         if (isCurrent()) {
             session.update(
-                    Sql.of(
+                    sql(
                             """
                             INSERT INTO {table} ({columns}, load_id, format_version) \
                             SELECT {columns}, CAST(? AS uniqueidentifier), {formatVersion} FROM ({rows}) AS r\
                             """,
-                            table(),
                             Sql.names("", values),
                             values.size() > FIRST_VERSION_VALUES ? 2 : 1,
                             rows.query()),
@@ -104,11 +104,12 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** Some of a table's rejected changes that have no hold: those of one load, or else of all. */
     public List<Key> keys(TableName target, @Nullable UUID loadId, int most) throws SQLException {
         return session.query(
-                Sql.of(
-                        "SELECT TOP ({most}) id, key_json, change_order FROM {table} WHERE target ="
-                                + " ? AND{keyed} AND hold IS NULL AND key_json IS NOT NULL{ofLoad}",
+                sql(
+                        """
+                        SELECT TOP ({most}) id, key_json, change_order FROM {table}
+                        WHERE target = ? AND {isKeyed} AND hold IS NULL AND key_json IS NOT NULL{ofLoad}\
+                        """,
                         most,
-                        table(),
                         KEYED,
                         loadId == null ? "" : ofLoad(loadId)),
                 row -> new Key(row.getLong(1), row.getString(2), row.getLong(3)),
@@ -129,10 +130,7 @@ public record RejectedRows(Session session, StagingSchema schema) {
 
     /** The same for some of them. */
     public void holdReplaced(TableName target, List<Long> ids) throws SQLException {
-        change(
-                "UPDATE " + table() + " SET hold = '" + EMPTIED + "' WHERE hold IS NULL AND",
-                target,
-                ids);
+        holdEach(target, ids, EMPTIED);
     }
 
     /** A load has truncated the table at this place among its changes. */
@@ -153,7 +151,8 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** A statement has deleted rows whose keys the connector has not seen. */
     public void holdChanges(TableName target) throws SQLException {
         if (takesHolds()) {
-            holdWhere(target, " AND" + KEYED, "A DELETE statement may have deleted its key since.");
+            holdWhere(
+                    target, " AND " + KEYED, "A DELETE statement may have deleted its key since.");
         }
     }
 
@@ -162,16 +161,16 @@ public record RejectedRows(Session session, StagingSchema schema) {
         if (takesHolds()) {
             // The two names may differ only in what the collation ignores.
             session.update(
-                    "UPDATE "
-                            + table()
-                            + " SET hold = ? WHERE target = ? AND target <> ? AND hold IS NULL",
+                    sql(
+                            "UPDATE {table} SET hold = ? WHERE target = ? AND target <> ? AND hold"
+                                    + " IS NULL"),
                     "Another table has taken the name of its own since.",
                     to.toString(),
                     from.toString());
             // The ledger has the loads so far under the old name, where no retry looks.
             holdWhere(
                     from,
-                    " AND" + KEYED,
+                    " AND " + KEYED,
                     "Its table has been renamed, and its key may have changed since.");
             session.update(
                     "UPDATE " + table() + " SET target = ? WHERE target = ?",
@@ -189,13 +188,14 @@ public record RejectedRows(Session session, StagingSchema schema) {
 
     /** Whether the table's rows that have no hold are past the limits for reading them. */
     public boolean areTooMany(TableName target) throws SQLException {
+        String sql =
+                sql(
+                        "SELECT COUNT_BIG(*), SUM(CAST(DATALENGTH(row_json) AS bigint)) FROM"
+                                + " {table} WHERE target = ? AND hold IS NULL");
+        long maxBytes = (long) MAX_READ_MEBIBYTES << 20;
         return session.query(
-                        "SELECT COUNT_BIG(*), SUM(CAST(DATALENGTH(row_json) AS bigint)) FROM "
-                                + table()
-                                + " WHERE target = ? AND hold IS NULL",
-                        row ->
-                                row.getLong(1) > MAX_READ_ROWS
-                                        || row.getLong(2) > (long) MAX_READ_MEBIBYTES << 20,
+                        sql,
+                        row -> row.getLong(1) > MAX_READ_ROWS || row.getLong(2) > maxBytes,
                         target.toString())
                 .get(0);
     }
@@ -203,11 +203,11 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** By id. */
     public List<Stored> withoutHold(TableName target) throws SQLException {
         return session.query(
-                Sql.of(
-                        "SELECT id, row_json, operation, key_json, load_id, change_order,"
-                            + " sink_options, line_number, rejected_at FROM {table} WHERE target ="
-                            + " ? AND hold IS NULL ORDER BY id",
-                        table()),
+                sql(
+                        """
+                        SELECT id, row_json, operation, key_json, load_id, change_order, sink_options, line_number, rejected_at
+                        FROM {table} WHERE target = ? AND hold IS NULL ORDER BY id\
+                        """),
                 row ->
                         new Stored(
                                 row.getLong(1),
@@ -225,12 +225,13 @@ public record RejectedRows(Session session, StagingSchema schema) {
     /** By id, the first {@code most} rows with each hold. */
     public List<Held> withHold(TableName target, int most) throws SQLException {
         return session.query(
-                Sql.of(
-                        "SELECT hold, id, counted FROM (SELECT hold, id, COUNT(*) OVER (PARTITION"
-                            + " BY hold) AS counted, ROW_NUMBER() OVER (PARTITION BY hold ORDER BY"
-                            + " id) AS place FROM {table} WHERE target = ? AND hold IS NOT NULL) AS"
-                            + " r WHERE place <= {most} ORDER BY id",
-                        table(),
+                sql(
+                        """
+                        SELECT hold, id, counted FROM (
+                          SELECT hold, id, COUNT(*) OVER (PARTITION BY hold) AS counted, ROW_NUMBER() OVER (PARTITION BY hold ORDER BY id) AS place
+                          FROM {table} WHERE target = ? AND hold IS NOT NULL) AS r
+                        WHERE place <= {most} ORDER BY id\
+                        """,
                         most),
                 row -> new Held(row.getString(1), row.getLong(2), row.getLong(3)),
                 target.toString());
@@ -238,11 +239,7 @@ public record RejectedRows(Session session, StagingSchema schema) {
 
     /** Locks these rows for a retry, unless another session has taken one or put a hold on it. */
     public void take(TableName target, List<Long> ids) throws SQLException {
-        if (change(
-                        "UPDATE " + table() + " SET hold = 'Being retried.' WHERE hold IS NULL AND",
-                        target,
-                        ids)
-                != ids.size()) {
+        if (holdEach(target, ids, "Being retried.") != ids.size()) {
             throw new TransientException("Another session has changed the rejected rows.");
         }
     }
@@ -255,19 +252,17 @@ public record RejectedRows(Session session, StagingSchema schema) {
         change("DELETE FROM " + table() + " WHERE", target, ids);
     }
 
+    /** Returns how many had no hold before. {@code why} must need no quoting. */
+    private long holdEach(TableName target, List<Long> ids, String why) throws SQLException {
+        return change(
+                sql("UPDATE {table} SET hold = '{why}' WHERE hold IS NULL AND", why), target, ids);
+    }
+
     private long change(String statement, TableName target, List<Long> ids) throws SQLException {
         long changed = 0;
         for (List<Long> some : Lists.chunks(ids, IDS_PER_STATEMENT)) {
-            changed +=
-                    session.change(
-                            some.stream()
-                                    .map(String::valueOf)
-                                    .collect(
-                                            joining(
-                                                    ", ",
-                                                    statement + " target = ? AND id IN (",
-                                                    ")")),
-                            target.toString());
+            String ofIds = " target = ? AND id IN (" + StringUtils.join(some, ", ") + ")";
+            changed += session.change(statement + ofIds, target.toString());
         }
         return changed;
     }
@@ -278,10 +273,9 @@ public record RejectedRows(Session session, StagingSchema schema) {
      */
     public Map<Long, String> removeOf(TableName target, UUID loadId) throws SQLException {
         String from =
-                Sql.of(
+                sql(
                         " FROM {table} WHERE target = ? AND load_id = CAST(? AS uniqueidentifier)"
-                                + " AND change_order >= 0",
-                        table());
+                                + " AND change_order >= 0");
         Map<Long, String> reasons = new HashMap<>();
         session.query(
                         "SELECT change_order, reason" + from,
@@ -291,5 +285,10 @@ public record RejectedRows(Session session, StagingSchema schema) {
                 .forEach(row -> reasons.put(row.getKey(), row.getValue()));
         session.update("DELETE" + from, target.toString(), loadId.toString());
         return reasons;
+    }
+
+    /** Fills in T-SQL in which {@code {table}} is this table. */
+    private String sql(@CompileTimeConstant String template, Object... values) {
+        return SqlVocabulary.NONE.with("table", table()).fill(template, values);
     }
 }

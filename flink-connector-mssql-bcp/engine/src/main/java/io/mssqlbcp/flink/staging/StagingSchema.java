@@ -5,7 +5,6 @@ import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.CatalogViews;
@@ -151,18 +150,9 @@ public record StagingSchema(String name) implements Serializable {
             Session session, OwnTable table, @Nullable TableName target, String condition)
             throws SQLException {
         if (isReadable(session, table)) {
-            new Ddl(session)
-                    .deleteIfAny(
-                            "DELETE",
-                            Sql.of(
-                                    " FROM {table} WHERE {ofTarget}{condition}",
-                                    table(table),
-                                    target == null
-                                            ? ""
-                                            : "table_id = "
-                                                    + new Ddl(session).objectId(target)
-                                                    + " AND ",
-                                    condition));
+            Ddl ddl = new Ddl(session);
+            String ofTarget = target == null ? "" : "table_id = " + ddl.objectId(target) + " AND ";
+            ddl.deleteIfAny("DELETE", " FROM " + table(table) + " WHERE " + ofTarget + condition);
         }
     }
 

@@ -56,7 +56,7 @@ public record WaitingRows(Session session, StagingSchema schema) {
     }
 
     public boolean exists() throws SQLException {
-        return new Ddl(session).exists(table());
+        return schema.exists(session, OwnTable.WAITING_ROWS);
     }
 
     public TableName newHeap() {
@@ -113,13 +113,8 @@ public record WaitingRows(Session session, StagingSchema schema) {
 
     /** Only one transaction can take an entry, which must then drop its table. */
     public void take(Entry entry) throws SQLException {
-        if (session.change(
-                        Sql.of(
-                                "DELETE FROM {table}{isListedUnder} AND table_name = ?",
-                                table(),
-                                isListedUnder(List.of(entry.listedUnder()))),
-                        entry.heap().table())
-                != 1) {
+        String sql = "DELETE FROM " + table() + isListedUnder(List.of(entry.listedUnder()));
+        if (session.change(sql + " AND table_name = ?", entry.heap().table()) != 1) {
             throw new TransientException("Another session has taken the waiting rows.");
         }
     }
@@ -128,9 +123,10 @@ public record WaitingRows(Session session, StagingSchema schema) {
             throws SQLException {
         session.update(
                 Sql.of(
-                        "INSERT INTO {table} (sink_id, ordinal, table_name, target, row_count,"
-                            + " batch, format_version) VALUES (CAST(? AS uniqueidentifier), ?, ?,"
-                            + " ?, ?, ?, {formatVersion})",
+                        """
+                        INSERT INTO {table} (sink_id, ordinal, table_name, target, row_count, batch, format_version)
+                        VALUES (CAST(? AS uniqueidentifier), ?, ?, ?, ?, ?, {formatVersion})\
+                        """,
                         table(),
                         FORMAT_VERSION),
                 idOf(target).toString(),
