@@ -51,7 +51,7 @@ public final class ChangeRecord {
     @Internal
     public static ChangeRecord of(
             Kind kind, SourceTable table, RowData row, List<Integer> unchanged) {
-        int fields = table.arity();
+        int fields = table.rowType().getFieldCount();
         if (kind != Kind.SCHEMA && row.getArity() != fields) {
             throw new IllegalArgumentException(
                     "A row of %s has %s fields, and its schema %s."

@@ -26,7 +26,6 @@ public final class SourceTable implements Serializable {
     private final @Nullable RowType declaredType;
     private final List<String> key;
     private transient int hash;
-    private transient int arity;
 
     private SourceTable(
             List<String> name, RowType rowType, @Nullable RowType declaredType, List<String> key) {
@@ -94,14 +93,6 @@ public final class SourceTable implements Serializable {
     /** The types that its columns are to have; empty if the target's decide. */
     public Optional<RowType> declaredType() {
         return Optional.ofNullable(declaredType);
-    }
-
-    /** Kept here, as each record asks for it. */
-    int arity() {
-        if (arity == 0) {
-            arity = rowType.getFieldCount();
-        }
-        return arity;
     }
 
     /** The fields of its primary key; empty for none. */

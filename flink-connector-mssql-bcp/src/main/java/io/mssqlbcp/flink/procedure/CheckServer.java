@@ -21,10 +21,6 @@ public record CheckServer(OpenCatalog catalog) implements Procedure {
                             "ROW<check_name STRING, status STRING, detail STRING, what_to_do"
                                     + " STRING>"))
     public Row[] call(ProcedureContext context) {
-        try {
-            return ServerCheck.run(catalog.options()).toArray(Row[]::new);
-        } catch (InterruptedException e) {
-            throw ServerErrors.interrupted();
-        }
+        return ServerErrors.forUser(() -> ServerCheck.run(catalog.options())).toArray(Row[]::new);
     }
 }

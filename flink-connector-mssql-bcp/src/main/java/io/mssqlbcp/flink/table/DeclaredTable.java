@@ -10,6 +10,7 @@ import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.internals.TableUse;
 import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.options.SessionZone;
 import io.mssqlbcp.flink.schema.Comments;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.temp.NamedTable;
@@ -24,9 +25,7 @@ import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.RestartStrategyOptions;
-import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
@@ -80,10 +79,7 @@ public record DeclaredTable(
 
     /** The session's time zone. */
     ZoneId zone() {
-        TableConfig parser = TableConfig.getDefault();
-        parser.set(
-                TableConfigOptions.LOCAL_TIME_ZONE, config.get(TableConfigOptions.LOCAL_TIME_ZONE));
-        return parser.getLocalTimeZone();
+        return SessionZone.of(config);
     }
 
     /**

@@ -24,7 +24,7 @@ import org.apache.flink.table.functions.AsyncLookupFunction;
 import org.apache.flink.table.functions.LookupFunction;
 
 /** Sets up a lookup join, behind the cache that the {@code lookup.*} options ask for. */
-record LookupJoin(Options options, Reading reading, List<Integer> keyFields, boolean failsFast) {
+record LookupJoin(Options options, Reading reading, List<Integer> keyFields) {
     LookupRuntimeProvider provider() {
         options.require(MssqlOptions.LOOKUP_MAX_RETRIES, retries -> retries >= 0, "0 or more");
         Configuration config = Configuration.fromMap(options.toMap());
@@ -35,7 +35,7 @@ record LookupJoin(Options options, Reading reading, List<Integer> keyFields, boo
                             lookup(), DefaultLookupCache.fromConfig(config));
             case FULL ->
                     FullCachingLookupProvider.of(
-                            InputFormatProvider.of(new CacheLoad(reading, failsFast)),
+                            InputFormatProvider.of(new CacheLoad(reading)),
                             options.get(MssqlOptions.LOOKUP_RELOAD_STRATEGY)
                                             == ReloadStrategy.PERIODIC
                                     ? PeriodicCacheReloadTrigger.fromConfig(config)
@@ -63,11 +63,6 @@ record LookupJoin(Options options, Reading reading, List<Integer> keyFields, boo
                     "A lookup cannot add its key to 'scan.query'. Set 'lookup.cache' = 'FULL', or"
                             + " make the query a view and look rows up in that.");
         }
-        return new Lookup(
-                reading,
-                select,
-                keyFields,
-                options.get(MssqlOptions.LOOKUP_MAX_RETRIES),
-                failsFast);
+        return new Lookup(reading, select, keyFields, options.get(MssqlOptions.LOOKUP_MAX_RETRIES));
     }
 }

@@ -93,8 +93,7 @@ class MssqlTableSource
                 () ->
                         totals.isEmpty()
                                 ? scanned.reading(producedType, filter, limit)
-                                : scanned.totals(producedType, filter, totals),
-                table.failsFast());
+                                : scanned.totals(producedType, filter, totals));
     }
 
     @Override
@@ -104,8 +103,7 @@ class MssqlTableSource
         return new LookupJoin(
                         table.optionsFor(TableUse.READ),
                         reading,
-                        Arrays.stream(context.getKeys()).map(path -> path[0]).toList(),
-                        table.failsFast())
+                        Arrays.stream(context.getKeys()).map(path -> path[0]).toList())
                 .provider();
     }
 

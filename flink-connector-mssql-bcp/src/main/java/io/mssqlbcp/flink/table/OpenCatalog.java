@@ -66,11 +66,7 @@ public final class OpenCatalog implements Sessions, AutoCloseable {
         ConnectionFactory connector = session.connector();
         try (Session own =
                 transactional ? Session.transactional(connector) : Session.autoCommit(connector)) {
-            return call.run(own);
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
-        } catch (InterruptedException e) {
-            throw ServerErrors.interrupted();
+            return ServerErrors.forUser(() -> call.run(own));
         }
     }
 

@@ -22,8 +22,7 @@ import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
  * Adds a scan to a job. The planner also asks for a provider before it knows which columns are
  * used, so {@code reading} is called only when the job is built.
  */
-record ScanProvider(Options options, Supplier<Reading> reading, boolean failsFast)
-        implements DataStreamScanProvider {
+record ScanProvider(Options options, Supplier<Reading> reading) implements DataStreamScanProvider {
     ScanProvider {
         options.require(MssqlOptions.SCAN_PARALLELISM, readers -> readers > 0, "1 or more");
         options.require(MssqlOptions.SPLIT_MIN_ROWS, rows -> rows > 0, "1 or more");
@@ -38,8 +37,7 @@ record ScanProvider(Options options, Supplier<Reading> reading, boolean failsFas
                         reading.get(),
                         options.get(MssqlOptions.SPLIT_MIN_ROWS),
                         config.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH
-                                && env.getCheckpointConfig().isCheckpointingEnabled(),
-                        failsFast);
+                                && env.getCheckpointConfig().isCheckpointingEnabled());
         DataStreamSource<RowData> rows =
                 env.fromSource(
                         scan,

@@ -110,7 +110,8 @@ final class ScannedTable {
                 query,
                 rowType,
                 table.zone(),
-                table.catalog() != null && table.guardsTimes() ? TimeGuard.on() : TimeGuard.OFF);
+                table.catalog() != null && table.guardsTimes() ? TimeGuard.on() : TimeGuard.OFF,
+                table.failsFast());
     }
 
     /** Meets a lasting error before the job starts. The planner asks for one reading many times. */

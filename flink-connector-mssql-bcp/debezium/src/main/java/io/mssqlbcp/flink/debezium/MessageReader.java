@@ -96,7 +96,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
                             + " MiB. Leave its largest column out, with Debezium's"
                             + " column.exclude.list");
         }
-        Message message = new Message(false);
+        Envelope message = new Envelope();
         try {
             Schemas.Split split = parse("its value", value, message::read);
             if (message.isBlank()) {
@@ -132,7 +132,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
         }
     }
 
-    private List<ChangeRecord> changes(Message message, Schemas.Split split, byte[] keyJson) {
+    private List<ChangeRecord> changes(Envelope message, Schemas.Split split, byte[] keyJson) {
         if (message.op().isEmpty() || message.origin().table().isEmpty()) {
             throw new Unreadable(
                     "it has no \"op\", or no \"source\" with a \"table\". Send Debezium's whole"
@@ -162,17 +162,18 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
         return switch (message.op()) {
             case "r", "c" -> List.of(reader.apply(after(message)).insert(after(message)));
             case "u" -> {
-                boolean partial = !message.hasBefore && message.connector().equals("postgresql");
+                boolean partial =
+                        message.before == null && message.connector().equals("postgresql");
                 ChangeRecord update = reader.apply(after(message)).update(after(message), partial);
-                if (keyed || !message.hasBefore || !update.unchanged().isEmpty()) {
+                if (keyed || message.before == null || !update.unchanged().isEmpty()) {
                     yield List.of(update);
                 }
                 // The target's key, which the source does not know, may have changed.
-                JsonObject before = before(split);
+                JsonObject before = before(message);
                 yield List.of(reader.apply(before).delete(before), update);
             }
             case "d" -> {
-                JsonObject known = keyed ? keyValues : before(split);
+                JsonObject known = keyed ? keyValues : before(message);
                 yield List.of(reader.apply(known).delete(known));
             }
             default ->
@@ -188,7 +189,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
                         "its key",
                         json,
                         parser -> {
-                            if (Message.isObject(parser, "its key")) {
+                            if (Envelope.isObject(parser, "its key")) {
                                 read[0] = JsonObject.read(parser);
                             }
                         });
@@ -207,21 +208,19 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
         return payload == null ? JsonObject.EMPTY : payload.object();
     }
 
-    private static JsonObject after(Message message) {
+    private static JsonObject after(Envelope message) {
         if (message.after == null) {
             throw new Unreadable("it has no \"after\"");
         }
         return message.after;
     }
 
-    /** Few messages need it, so the first pass skips it. */
-    private JsonObject before(Schemas.Split split) {
-        Message again = new Message(true);
-        parse("its value", split.json(), again::read);
-        if (again.before == null) {
+    /** The row as it was, for a change without a key. */
+    private static JsonObject before(Envelope message) {
+        if (message.before == null) {
             throw new Unreadable("it deletes a row, but has neither a key nor a \"before\"");
         }
-        return again.before;
+        return message.before;
     }
 
     private TableReader reader(Version version) {

@@ -12,10 +12,6 @@ final class Numbers {
 
     private Numbers() {}
 
-    static Unreadable outOfRange() {
-        return new Unreadable("is out of its range");
-    }
-
     static long whole(JsonValue value) {
         try {
             return Long.parseLong(value.text());
@@ -35,7 +31,7 @@ final class Numbers {
     static int wholeInt(JsonValue value) {
         long number = whole(value);
         if (number != (int) number) {
-            throw outOfRange();
+            throw Unreadable.outOfRange();
         }
         return (int) number;
     }
@@ -78,14 +74,14 @@ final class Numbers {
 
     private static String shortText(JsonValue value) {
         if (value.text().length() > MAX_LENGTH) {
-            throw outOfRange();
+            throw Unreadable.outOfRange();
         }
         return value.text();
     }
 
     private static BigDecimal bounded(BigDecimal number) {
         if (Math.abs((long) number.scale()) > MAX_LENGTH) {
-            throw outOfRange();
+            throw Unreadable.outOfRange();
         }
         return number;
     }

@@ -10,7 +10,6 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.BitSet;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -33,7 +32,6 @@ public final class Placeholders implements Serializable {
     private final byte[] bytes;
 
     private final HashSet<JsonValue> forms = new HashSet<>();
-    private final BitSet lengths = new BitSet();
 
     /** The placeholders that a sink with these options expects, as SQL spells them. */
     public static Placeholders of(Map<String, String> options) {
@@ -60,25 +58,20 @@ public final class Placeholders implements Serializable {
                         base64,
                         Base64.getUrlEncoder().encodeToString(bytes),
                         HexFormat.of().formatHex(bytes))) {
-            add(JsonValue.string(string));
+            forms.add(JsonValue.string(string));
         }
-        add(new JsonValue(false, hstore));
+        forms.add(new JsonValue(false, hstore));
         for (String elements :
                 List.of(
                         JsonText.quoted(text),
                         JsonText.quoted(base64),
                         JsonText.quoted(UUID.nameUUIDFromBytes(bytes).toString()))) {
-            add(new JsonValue(false, "[" + elements + "]"));
+            forms.add(new JsonValue(false, "[" + elements + "]"));
         }
     }
 
-    private void add(JsonValue form) {
-        forms.add(form);
-        lengths.set(form.text().length());
-    }
-
     boolean contains(JsonValue value) {
-        return (lengths.get(value.text().length()) && forms.contains(value)) || hasEachByte(value);
+        return forms.contains(value) || hasEachByte(value);
     }
 
     /** Whether one of Flink's internal values, of this type, stands for one that was not sent. */

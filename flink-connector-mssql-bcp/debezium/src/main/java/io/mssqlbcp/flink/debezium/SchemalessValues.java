@@ -140,7 +140,7 @@ public final class SchemalessValues implements TextValues {
         BigDecimal number = number(value, scale);
         DecimalData decimal = DecimalData.fromBigDecimal(number, DecimalType.MAX_PRECISION, scale);
         if (decimal == null) {
-            throw Numbers.outOfRange();
+            throw Unreadable.outOfRange();
         } else if (number.scale() > scale && decimal.toBigDecimal().compareTo(number) != 0) {
             throw new Unreadable(
                     "would be rounded in column %s, which is %s. Give it more digits after the point"

@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.debezium;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.mssqlbcp.flink.types.JsonText;
@@ -18,8 +16,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Schemas {
     private static final int MAX_BYTES = 32 << 20;
-    private static final byte[] SCHEMA = "\"schema\"".getBytes(UTF_8);
-    private static final byte[] PAYLOAD = "\"payload\"".getBytes(UTF_8);
 
     /** By the start of a message, up to the comma after its schema. None starts another. */
     private final NavigableMap<byte[], JsonValue> known = new TreeMap<>(Arrays::compare);
@@ -31,9 +27,7 @@ final class Schemas {
     record Split(@Nullable JsonValue schema, byte[] json) {}
 
     Split split(byte[] json) throws IOException {
-        if (!isWrapped(json)) {
-            return new Split(null, json);
-        }
+
         Map.Entry<byte[], JsonValue> floor = known.floorEntry(json);
         if (floor != null && Arrays.mismatch(floor.getKey(), json) == floor.getKey().length) {
             byte[] rest = Arrays.copyOfRange(json, floor.getKey().length - 1, json.length);
@@ -54,20 +48,6 @@ final class Schemas {
             }
             return new Split(schema, json);
         }
-    }
-
-    /** Looks at the first name, which spares a message without a schema a second parser. */
-    private static boolean isWrapped(byte[] json) {
-        int at = 0;
-        while (at < json.length && json[at] != '"') {
-            at++;
-        }
-        return has(json, at, SCHEMA) || has(json, at, PAYLOAD);
-    }
-
-    private static boolean has(byte[] json, int at, byte[] name) {
-        return Arrays.equals(
-                json, at, Math.min(at + name.length, json.length), name, 0, name.length);
     }
 
     private static @Nullable JsonValue schemaAt(@Nullable String member, JsonParser parser)

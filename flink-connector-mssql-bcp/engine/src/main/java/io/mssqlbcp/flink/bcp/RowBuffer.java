@@ -99,12 +99,7 @@ public final class RowBuffer {
 
     /** Adds a row to append. If it throws, the buffer is as it was. */
     public void add(RowData input) {
-        keep(copy(input, false));
-    }
-
-    /** Adds a row to append, with its order if the layout has one. */
-    public void add(RowData input, long order) {
-        add(input, order, false);
+        add(input, 0, false);
     }
 
     /**
@@ -120,7 +115,9 @@ public final class RowBuffer {
             size += columns[valueCount + 1].put(place(rows), delete ? 1 : 0);
             fold();
         }
-        keep(size);
+        sizes[rows++] = size;
+        liveRows++;
+        wireBytes += size;
     }
 
     /** Lets the row that is about to be kept replace its key's last change. */
@@ -167,12 +164,6 @@ public final class RowBuffer {
             throw e.in(i);
         }
         return size;
-    }
-
-    private void keep(int size) {
-        sizes[rows++] = size;
-        liveRows++;
-        wireBytes += size;
     }
 
     private void grow() {

@@ -47,12 +47,16 @@ public record Retries(Duration timeout) implements Serializable {
         }
     }
 
-    /** When it throws, the session's transaction has been rolled back. */
+    /**
+     * Each try first replaces a connection that was dropped while it was idle. When it throws, the
+     * session's transaction has been rolled back.
+     */
     public <T> T run(Session session, Work<T> work, Verdict verdict)
             throws SQLException, InterruptedException {
         Backoff backoff = new Backoff(timeout, LONGEST_PAUSE);
         while (true) {
             try {
+                session.ensureConnected();
                 return work.run();
             } catch (SQLException e) {
                 if (Thread.interrupted()) {

@@ -105,10 +105,16 @@ public final class ServerErrors {
         };
     }
 
-    /** The error for a statement whose client has been interrupted. The thread stays marked so. */
-    public static TableException interrupted() {
-        Thread.currentThread().interrupt();
-        return new TableException("The statement was interrupted.");
+    /** Runs the work of a user's statement, and turns its errors into those that clients show. */
+    public static <T> T forUser(Retries.Work<T> work) {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            throw refusal(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new TableException("The statement was interrupted.");
+        }
     }
 
     /** The error for a statement that is refused. It has no cause, so clients show its message. */

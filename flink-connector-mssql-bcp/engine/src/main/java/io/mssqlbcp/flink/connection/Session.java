@@ -430,6 +430,11 @@ public final class Session implements AutoCloseable {
         return number("SELECT COUNT_BIG(*)" + from, parameters) > 0;
     }
 
+    /** The same where an index finds a row at once, or the server is likely to meet one early. */
+    public boolean findsRow(String from) throws SQLException {
+        return !query("SELECT TOP (1) 1" + from, row -> true).isEmpty();
+    }
+
     /**
      * Starts a batch and returns its first result, whose rows are fetched as they are read. The
      * caller closes the result's statement; closing the session ends it too.

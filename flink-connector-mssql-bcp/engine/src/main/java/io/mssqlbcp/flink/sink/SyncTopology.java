@@ -65,17 +65,16 @@ public final class SyncTopology {
         private static final int MAX_ROUTES = 5 * SourceRegistry.MAX_TABLES;
 
         private final SyncRules rules;
-        private final boolean selectsAll;
+
         private final HashMap<List<String>, Integer> routes = new HashMap<>();
 
         Router(SyncRules rules) {
             this.rules = rules;
-            this.selectsAll = rules.selectsAll();
         }
 
         @Override
         public void flatMap(ChangeRecord record, Collector<ChangeRecord> out) {
-            if (selectsAll || route(record) != NOT_SELECTED) {
+            if (route(record) != NOT_SELECTED) {
                 out.collect(record);
             }
         }

@@ -18,16 +18,13 @@ public final class CacheLoad extends GenericInputFormat<RowData> implements NonP
     private static final long serialVersionUID = 1L;
 
     private final Reading reading;
-    private final boolean failsFast;
 
     private transient @Nullable Session session;
     private transient @Nullable Cursor cursor;
     private transient @Nullable RowData next;
 
-    /** With {@code failsFast}, a value that does not fit ends the job at once. */
-    public CacheLoad(Reading reading, boolean failsFast) {
+    public CacheLoad(Reading reading) {
         this.reading = reading;
-        this.failsFast = failsFast;
     }
 
     @Override
@@ -37,7 +34,7 @@ public final class CacheLoad extends GenericInputFormat<RowData> implements NonP
             cursor = new Cursor(reading, reading.query(), session, KeyRange.ALL, false);
             next = cursor.next();
         } catch (SQLException | ValidationException e) {
-            throw ReadException.ofLookup(reading.query(), e, failsFast);
+            throw ReadException.ofLookup(reading, e);
         }
     }
 
@@ -52,7 +49,7 @@ public final class CacheLoad extends GenericInputFormat<RowData> implements NonP
         try {
             next = requireNonNull(cursor).next();
         } catch (SQLException e) {
-            throw ReadException.ofLookup(reading.query(), e, failsFast);
+            throw ReadException.ofLookup(reading, e);
         }
         return row;
     }

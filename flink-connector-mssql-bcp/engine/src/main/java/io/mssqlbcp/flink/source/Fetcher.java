@@ -55,7 +55,7 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
             if (closing.getAsBoolean()) {
                 return new RecordsBySplits<>(Map.of(), Set.of());
             }
-            throw ReadException.of(query, e, scan.failsFast() && !mayPass(e));
+            throw ReadException.of(query, e, scan.reading().failsFast() && !mayPass(e));
         }
     }
 

@@ -59,21 +59,13 @@ public final class Lookup extends LookupFunction {
     private final Select select;
     private final List<KeyColumn> key = new ArrayList<>();
     private final int maxRetries;
-    private final boolean failsFast;
 
     private transient @Nullable Session session;
 
     /**
      * @param keyFields the fields of the rows that a key's values are compared with
-     * @param failsFast whether a value that does not fit should end the job at once
      */
-    public Lookup(
-            Reading reading,
-            Select select,
-            List<Integer> keyFields,
-            int maxRetries,
-            boolean failsFast) {
-        this.failsFast = failsFast;
+    public Lookup(Reading reading, Select select, List<Integer> keyFields, int maxRetries) {
         this.reading = reading;
         this.select = select;
         this.maxRetries = maxRetries;
@@ -171,7 +163,7 @@ public final class Lookup extends LookupFunction {
                     () -> read(query),
                     (e, mayPass) -> mayPass && failures.incrementAndGet() <= maxRetries);
         } catch (SQLException | ValidationException e) {
-            throw ReadException.ofLookup(select, e, failsFast);
+            throw ReadException.ofLookup(reading, e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException();

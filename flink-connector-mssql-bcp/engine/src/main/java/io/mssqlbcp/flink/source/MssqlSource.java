@@ -22,9 +22,8 @@ import org.apache.flink.table.data.RowData;
  * restored from the middle of them stops.
  *
  * @param keepsKeys whether to read in the key's order, which only a job with checkpoints needs
- * @param failsFast whether an error that no restart can cure should end the job at once
  */
-public record MssqlSource(Reading reading, long minSplitRows, boolean keepsKeys, boolean failsFast)
+public record MssqlSource(Reading reading, long minSplitRows, boolean keepsKeys)
         implements Source<RowData, Split, PendingSplits> {
     /**
      * Whether it reads a table of that connector's database, which its query's names make as likely

@@ -37,8 +37,8 @@ class ReadException extends IOException {
      * Only a value that does not fit ends a lookup's job. A stream must outlast a swapped table or
      * a changed password, as a job that ends may discard its checkpoint.
      */
-    static ReadException ofLookup(Query query, Exception e, boolean failsFast) {
-        return of(query, e, failsFast && e instanceof SQLDataException);
+    static ReadException ofLookup(Reading reading, Exception e) {
+        return of(reading.query(), e, reading.failsFast() && e instanceof SQLDataException);
     }
 
     /** {@code last} is whether the job should end with it. */

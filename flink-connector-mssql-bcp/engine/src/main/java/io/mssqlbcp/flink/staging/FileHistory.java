@@ -7,8 +7,6 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
-import io.mssqlbcp.flink.types.SqlColumn;
-import io.mssqlbcp.flink.types.SqlType;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
@@ -28,19 +26,16 @@ public record FileHistory(Session session, StagingSchema schema, TableName targe
 
     /** The columns that a writer fills, in the order of {@link Entry#values}. */
     public static final Layout LAYOUT =
-            new Layout(
-                    List.of(
-                            SqlColumn.of("file_id", SqlType.Kind.UNIQUEIDENTIFIER, false),
-                            SqlColumn.of("attempt", SqlType.Kind.BIGINT, false),
-                            new SqlColumn("file_name", SqlType.UNICODE_MAX, false),
-                            SqlColumn.of("file_size", SqlType.Kind.BIGINT, false),
-                            new SqlColumn(
-                                    "sha256", SqlType.of(SqlType.Kind.NVARCHAR, 64, 0), false),
-                            SqlColumn.of("rows_loaded", SqlType.Kind.BIGINT, false),
-                            SqlColumn.of("rows_rejected", SqlType.Kind.BIGINT, false),
-                            new SqlColumn("first_error", SqlType.UNICODE_MAX, false),
-                            SqlColumn.of("first_error_line", SqlType.Kind.BIGINT, false)),
-                    List.of());
+            OwnTable.FILE_HISTORY.layout(
+                    "file_id",
+                    "attempt",
+                    "file_name",
+                    "file_size",
+                    "sha256",
+                    "rows_loaded",
+                    "rows_rejected",
+                    "first_error",
+                    "first_error_line");
 
     private static final String OF_TABLE = " WHERE table_id = OBJECT_ID(?)";
 

@@ -58,8 +58,7 @@ public final class Marks implements Statements {
         this.exists = new Ddl(session).exists(table);
         if (exists) {
             readIds();
-            String first = sql("SELECT TOP (1) 1 FROM {table} WHERE {isOurs}", isOurs(""));
-            any = !session.query(first, row -> true).isEmpty();
+            any = session.findsRow(sql(" FROM {table} WHERE {isOurs}", isOurs("")));
         }
     }
 
@@ -129,7 +128,7 @@ public final class Marks implements Statements {
         String typed =
                 sql(
                         "CAST({stored} AS {type})",
-                        isTime(type) ? "CAST(" + stored + " AS datetimeoffset)" : stored,
+                        type.hasDate() ? "CAST(" + stored + " AS datetimeoffset)" : stored,
                         type);
         return sql("CASE WHEN {isOurs} THEN {typed} END{collated}", isOurs("m."), typed, collated);
     }
@@ -142,28 +141,21 @@ public final class Marks implements Statements {
         };
     }
 
-    private static boolean isTime(SqlType type) {
-        return switch (type.kind()) {
-            case DATE, SMALLDATETIME, DATETIME, DATETIME2, DATETIMEOFFSET -> true;
-            default -> false;
-        };
-    }
-
     /**
      * Times go in UTC, as the server compares them, and in the one type whose text has seconds on
      * every server.
      */
     private static String asText(String value, SqlColumn of) {
-        return isTime(of.type())
+        return of.type().hasDate()
                 ? "CAST(SWITCHOFFSET(CAST("
                         + value
                         + " AS datetimeoffset), '+00:00') AS nvarchar(4000))"
-                : KeyHash.text(value, of);
+                : KeyDigest.text(value, of);
     }
 
     /** Spellings that the table holds equal, by their case or trailing blanks, get one hash. */
     private String hash(String alias) {
-        return KeyHash.of(key.stream().map(part -> spelling(alias, part)));
+        return KeyDigest.of(key.stream().map(part -> spelling(alias, part)));
     }
 
     private static String spelling(String alias, SqlColumn part) {

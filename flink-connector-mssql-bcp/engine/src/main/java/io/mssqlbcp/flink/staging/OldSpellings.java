@@ -32,9 +32,9 @@ public final class OldSpellings {
 
     /** The expression for a key's hash. It joins text, as not every server joins binary values. */
     public static String hash(String prefix, List<SqlColumn> key) {
-        return KeyHash.of(
+        return KeyDigest.of(
                 key.stream()
-                        .map(column -> KeyHash.text(prefix + Sql.quote(column.name()), column)));
+                        .map(column -> KeyDigest.text(prefix + Sql.quote(column.name()), column)));
     }
 
     /** Adds the values of {@code key_hash} that a query returns. */

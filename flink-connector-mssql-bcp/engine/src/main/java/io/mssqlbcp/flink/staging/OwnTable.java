@@ -2,14 +2,19 @@ package io.mssqlbcp.flink.staging;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.Dialect;
+import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.SqlType;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.math.NumberUtils;
 
 /**
  * The tables that the connector keeps in its staging schema, and the statements that make them,
@@ -155,6 +160,20 @@ PRIMARY KEY CLUSTERED (sink_id, ordinal)
 
     public String definition(TableName table) {
         return lines.lines().collect(joining(",\n  ", "CREATE TABLE " + table + " (\n  ", "\n)"));
+    }
+
+    /** For rows that a writer makes, which fill these columns. */
+    Layout layout(String... columns) {
+        return new Layout(Stream.of(columns).map(this::column).toList(), List.of());
+    }
+
+    private SqlColumn column(String name) {
+        String line =
+                lines.lines().filter(each -> each.startsWith(name + " ")).findFirst().orElseThrow();
+        String[] words = line.split("[ ()]+", -1);
+        int size = words[2].equals("max") ? SqlType.MAX : NumberUtils.toInt(words[2]);
+        SqlType.Kind kind = SqlType.Kind.valueOf(words[1].toUpperCase(Locale.ROOT));
+        return new SqlColumn(name, SqlType.of(kind, size, 0), !line.contains("NOT NULL"));
     }
 
     /** The statement that must follow the {@link #definition}, if there is one. */

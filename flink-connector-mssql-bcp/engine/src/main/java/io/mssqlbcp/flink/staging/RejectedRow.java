@@ -4,7 +4,6 @@ import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.SqlColumn;
-import io.mssqlbcp.flink.types.SqlType;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.flink.table.data.RowData;
@@ -27,21 +26,17 @@ public record RejectedRow(
 
     /** The columns that a writer fills. Pending batches of version 1 have only the first five. */
     public static final Layout LAYOUT =
-            new Layout(
-                    List.of(
-                            new SqlColumn(
-                                    "target", SqlType.of(SqlType.Kind.NVARCHAR, 517, 0), false),
-                            new SqlColumn("row_json", SqlType.UNICODE_MAX, false),
-                            new SqlColumn("reason", SqlType.UNICODE_MAX, false),
-                            new SqlColumn("file_name", SqlType.UNICODE_MAX, true),
-                            SqlColumn.of("line_number", SqlType.Kind.BIGINT, true),
-                            new SqlColumn(
-                                    "operation", SqlType.of(SqlType.Kind.NVARCHAR, 10, 0), true),
-                            new SqlColumn("key_json", SqlType.UNICODE_MAX, true),
-                            SqlColumn.of("change_order", SqlType.Kind.BIGINT, true),
-                            new SqlColumn("sink_options", SqlType.UNICODE_MAX, true),
-                            new SqlColumn("hold", SqlType.of(SqlType.Kind.NVARCHAR, 400, 0), true)),
-                    List.of());
+            OwnTable.REJECTED_ROWS.layout(
+                    "target",
+                    "row_json",
+                    "reason",
+                    "file_name",
+                    "line_number",
+                    "operation",
+                    "key_json",
+                    "change_order",
+                    "sink_options",
+                    "hold");
 
     /** The table stores these by name. */
     public enum Operation {

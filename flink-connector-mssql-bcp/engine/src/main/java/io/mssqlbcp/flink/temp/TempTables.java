@@ -258,9 +258,7 @@ public final class TempTables implements AutoCloseable {
     }
 
     public boolean isEmpty(TableName table) {
-        return after(
-                table,
-                () -> pinned.session().query("SELECT TOP (1) 1 FROM " + table, row -> 1).isEmpty());
+        return after(table, () -> !pinned.session().findsRow(" FROM " + table));
     }
 
     /**

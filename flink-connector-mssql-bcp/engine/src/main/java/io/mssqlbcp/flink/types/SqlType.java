@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -161,6 +162,11 @@ public record SqlType(
             case CHAR, VARCHAR, TEXT, NCHAR, NVARCHAR, NTEXT -> true;
             default -> false;
         };
+    }
+
+    /** Whether its values have a day, with or without a time. */
+    public boolean hasDate() {
+        return kind != Kind.TIME && EnumSet.range(Kind.DATE, Kind.DATETIMEOFFSET).contains(kind);
     }
 
     /** Whether each value is filled up to the type's size. */

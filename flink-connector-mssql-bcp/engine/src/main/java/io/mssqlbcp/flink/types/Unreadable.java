@@ -8,4 +8,8 @@ public final class Unreadable extends RuntimeException {
         // A skipped row may be one of millions, and its stack says nothing.
         super(reason, null, false, false);
     }
+
+    public static Unreadable outOfRange() {
+        return new Unreadable("is out of its range");
+    }
 }

@@ -8,8 +8,6 @@ import org.apache.flink.table.types.logical.DecimalType;
 
 /** How a column's type follows its source's, and never loses a stored value. */
 public final class Widening {
-    private static final Set<Kind> DAYS_WITH_TIMES =
-            Set.of(Kind.SMALLDATETIME, Kind.DATETIME, Kind.DATETIME2, Kind.DATETIMEOFFSET);
 
     /** These check each text that they get. */
     private static final Set<Kind> STRICT_TEXTS =
@@ -25,8 +23,7 @@ public final class Widening {
         Kind kind = column.kind();
         if (column.isText()) {
             return Optional.of(wanted.isText() ? lengthened(column, wanted) : column);
-        } else if (DAYS_WITH_TIMES.contains(kind)
-                && (DAYS_WITH_TIMES.contains(wanted.kind()) || wanted.kind() == Kind.DATE)) {
+        } else if (column.hasDate() && kind != Kind.DATE && wanted.hasDate()) {
             boolean scaled = kind == Kind.DATETIME2 || kind == Kind.DATETIMEOFFSET;
             return Optional.of(
                     scaled

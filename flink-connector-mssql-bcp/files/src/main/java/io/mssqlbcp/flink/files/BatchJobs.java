@@ -5,7 +5,6 @@ import io.mssqlbcp.flink.options.Options;
 import java.io.Serializable;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,7 +21,6 @@ import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.util.CloseableIterator;
 import org.apache.flink.util.InstantiationUtil;
@@ -58,15 +56,6 @@ public final class BatchJobs {
                     .forEach(jars::add);
             env.configure(new Configuration().set(PipelineOptions.JARS, new ArrayList<>(jars)));
         }
-    }
-
-    /** The session's zone, unless an option says otherwise. */
-    public static ZoneId zone(StreamExecutionEnvironment env, Options options) {
-        TableConfig config = TableConfig.getDefault();
-        config.setRootConfiguration(env.getConfiguration());
-        return options.find(MssqlOptions.TIME_ZONE)
-                .map(ZoneId::of)
-                .orElseGet(config::getLocalTimeZone);
     }
 
     /** Hands out one number at a time, so that a large file holds up no others. */

@@ -157,11 +157,7 @@ final class Sandbox implements AutoCloseable {
                 new Sessions() {
                     @Override
                     public <T> T ask(FunctionWithException<Session, T, SQLException> work) {
-                        try {
-                            return work.apply(session);
-                        } catch (SQLException e) {
-                            throw ServerErrors.refusal(e);
-                        }
+                        return ServerErrors.forUser(() -> work.apply(session));
                     }
                 });
     }

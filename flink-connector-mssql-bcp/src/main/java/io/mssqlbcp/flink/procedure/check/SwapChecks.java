@@ -125,7 +125,7 @@ final class SwapChecks {
             throws SQLException {
         Layout layout = plan.format().layout();
         RowBuffer buffer = new RowBuffer(plan.format(), 1 << 10);
-        buffer.add(GenericRowData.of(id, DecimalData.fromUnscaledLong(100L * id, 9, 2)), id);
+        buffer.add(GenericRowData.of(id, DecimalData.fromUnscaledLong(100L * id, 9, 2)), id, false);
         Sandbox.send(writer, buffer, BulkInsert.intoHeap(heap, layout.columns()));
         writer.commit();
         return new Batch.Staged(

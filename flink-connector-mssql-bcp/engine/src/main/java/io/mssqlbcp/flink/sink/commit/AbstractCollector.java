@@ -150,7 +150,7 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
                                 sink.plan(),
                                 sink.run(getRuntimeContext().getJobInfo()),
                                 afterCheckpoint);
-        session.ensureConnected();
+
         sink.settings().staging().createHeap(session, heap, layout.stagedColumns());
         Batch.Carried.send(alike, BulkInsert.intoHeap(heap, layout), session);
         return new Batch.Staged(

@@ -76,7 +76,7 @@ final class Housekeeper {
 
     private boolean tidy(Load load, long beforeCheckpoint) throws SQLException {
         Duration retention = settings.get(MssqlOptions.LEDGER_RETENTION);
-        session.ensureConnected();
+
         settings.staging().dropHeaps(session, run.tag(), beforeCheckpoint);
         if (load.key().sequence() > 1) {
             new Ledger(session, settings.staging()).prune(load.key(), retention);

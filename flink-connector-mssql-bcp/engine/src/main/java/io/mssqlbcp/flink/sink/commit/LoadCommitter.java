@@ -211,7 +211,6 @@ public final class LoadCommitter implements Committer<Load> {
 
     private List<NextPart> attempt(List<NextPart> parts) throws SQLException {
 
-        session.ensureConnected();
         List<NextPart> due = parts.stream().filter(part -> !part.isDone()).toList();
         for (NextPart part : parts) {
             ensureTables(part.load());

@@ -10,7 +10,6 @@ import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.SqlType.Kind;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;
@@ -18,13 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds a {@link MergeRule}'s columns in the target, and refuses those that cannot serve. */
 record RuleColumns(TableDescription target, List<SqlColumn> loaded) {
-    static final Set<Kind> TIMES =
-            Set.of(
-                    Kind.DATE,
-                    Kind.SMALLDATETIME,
-                    Kind.DATETIME,
-                    Kind.DATETIME2,
-                    Kind.DATETIMEOFFSET);
+
     private static final String A_TIME = "a date or a date and time";
 
     MergeRule resolve(MergeRule rule, List<Integer> key) {
@@ -155,6 +148,6 @@ record RuleColumns(TableDescription target, List<SqlColumn> loaded) {
     }
 
     private boolean isTime(Column column) {
-        return TIMES.contains(type(column).kind()) && !column.masked();
+        return type(column).hasDate() && !column.masked();
     }
 }

@@ -133,9 +133,10 @@ public record SyncPlan(SinkSettings settings, SyncRules sync, ZoneId zone, Diale
         }
 
         SqlColumn column = table.readable(flag);
-        Kind kind = column.type().kind();
+
         if (table.primaryKey().contains(column.name())
-                || !(kind == Kind.BIT || (RuleColumns.TIMES.contains(kind) && column.nullable()))) {
+                || !(column.type().kind() == Kind.BIT
+                        || (column.type().hasDate() && column.nullable()))) {
             throw new ValidationException(
                     "'sink.soft-delete-column' names %s of %s, which must be outside the key, and a bit or a time that may be NULL."
                             .formatted(Sql.quote(column.name()), table.name()));

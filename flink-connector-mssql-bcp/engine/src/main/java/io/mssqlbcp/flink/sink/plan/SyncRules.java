@@ -99,10 +99,6 @@ public record SyncRules(
         return patterns;
     }
 
-    public boolean selectsAll() {
-        return excluded.isEmpty() && included.contains(new NamePattern(List.of("*")));
-    }
-
     public boolean selects(List<String> source) {
         return included.stream().anyMatch(name -> name.matches(source))
                 && excluded.stream().noneMatch(name -> name.matches(source));

@@ -62,7 +62,7 @@ record Descendants(
     }
 
     boolean exist(Session session) throws SQLException {
-        return !session.query("SELECT TOP (1) 1" + selection(), row -> true).isEmpty();
+        return session.findsRow(selection());
     }
 
     /** From {@code FROM} on. */

@@ -78,13 +78,12 @@ public record WorkSteps(WorkTable work) {
     public boolean isInTarget(long row) throws SQLException {
         return changes().layout().isUpsert()
                 && !work.target().rule().keepsHistory()
-                && work.number(
-                                """
-                                SELECT COUNT(*) FROM {stored} AS t JOIN {work} AS w ON {sameKey t w} \
-                                WHERE w.{row} = {number}\
-                                """,
-                                row)
-                        > 0;
+                && work.session()
+                        .findsRow(
+                                work.sql(
+                                        " FROM {stored} AS t JOIN {work} AS w ON {sameKey t w}"
+                                                + " WHERE w.{row} = {number}",
+                                        row));
     }
 
     /**

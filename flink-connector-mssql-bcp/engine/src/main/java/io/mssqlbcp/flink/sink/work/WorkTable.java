@@ -347,13 +347,9 @@ public final class WorkTable implements Statements {
 
     /** Whether a row {@code w} that is due for that step meets a condition. */
     public boolean hasDue(Step step, String condition) throws SQLException {
-        return !session.query(
-                        sql(
-                                "SELECT TOP (1) 1 FROM {work} AS w WHERE {isDue} AND {condition}",
-                                isDue("w", List.of(step)),
-                                condition),
-                        row -> true)
-                .isEmpty();
+        String isDue = isDue("w", List.of(step));
+        return session.findsRow(
+                sql(" FROM {work} AS w WHERE {isDue} AND {condition}", isDue, condition));
     }
 
     /** The condition that the target's row {@code alias} is due for one of these steps. */

@@ -63,7 +63,6 @@ final class BulkChannel implements AutoCloseable {
                 .run(
                         session,
                         () -> {
-                            session.ensureConnected();
                             receiver.load(session, rows);
                             return true;
                         },

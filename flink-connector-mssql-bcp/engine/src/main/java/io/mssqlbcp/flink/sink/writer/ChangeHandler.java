@@ -138,7 +138,7 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
                         : Optional.empty();
         while (roomier.isPresent()) {
             try {
-                new RowBuffer(roomier.get().format(), 0).add(row, 0);
+                new RowBuffer(roomier.get().format(), 0).add(row);
                 tables.widen(encoding, roomier.get());
                 add(encoding, row, false);
                 return;

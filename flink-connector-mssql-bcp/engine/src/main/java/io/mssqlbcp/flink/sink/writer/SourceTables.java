@@ -134,7 +134,7 @@ final class SourceTables implements AutoCloseable {
     }
 
     private TableState describe(List<String> source, TableName name) throws SQLException {
-        session.ensureConnected();
+
         TableDescription found = descriptions.of(name).orElse(null);
         TableState table = tables.get(source);
         if (table == null) {

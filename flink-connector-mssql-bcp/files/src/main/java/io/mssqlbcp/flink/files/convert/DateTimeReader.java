@@ -9,6 +9,7 @@ import io.mssqlbcp.flink.files.parse.DateTimeParser;
 import io.mssqlbcp.flink.files.parse.DateTimeParser.WrittenDateTime;
 import io.mssqlbcp.flink.files.parse.FastParser;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -72,7 +73,7 @@ final class DateTimeReader implements ValueReader {
         } else if (date == null) {
             throw ValueReader.notA("date");
         } else if (date.getYear() < 0 || date.getYear() > MAX_YEAR) {
-            throw ValueReader.outOfRange();
+            throw Unreadable.outOfRange();
         }
         LocalDateTime local = date.atTime(time == null ? LocalTime.MIDNIGHT : time);
         if (kind == SqlType.Kind.DATETIMEOFFSET) {

@@ -62,7 +62,7 @@ final class NumberReader implements ValueReader {
         }
         DecimalData decimal = DecimalData.fromBigDecimal(number, DecimalType.MAX_PRECISION, scale);
         if (decimal == null) {
-            throw ValueReader.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return decimal;
     }
@@ -78,7 +78,7 @@ final class NumberReader implements ValueReader {
         String text = exact(value).toString();
         Number number = single ? (Number) Float.valueOf(text) : (Number) Double.valueOf(text);
         if (Double.isInfinite(number.doubleValue())) {
-            throw ValueReader.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return number;
     }
@@ -89,7 +89,7 @@ final class NumberReader implements ValueReader {
                     "is not a whole number (if its mark groups thousands, pass the other as"
                             + " decimal_mark)");
         } else if (number.toBigInteger().bitLength() >= Long.SIZE) {
-            throw ValueReader.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return number.longValue();
     }

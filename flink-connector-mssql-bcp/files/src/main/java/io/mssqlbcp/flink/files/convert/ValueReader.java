@@ -65,10 +65,6 @@ public interface ValueReader {
                 "is not a " + thing + "; if it stands for NULL, pass it as null_value");
     }
 
-    static Unreadable outOfRange() {
-        return new Unreadable("is out of its range");
-    }
-
     private static StringData text(Object value) {
         if (value instanceof byte[]) {
             throw new Unreadable("is bytes, not text");

@@ -12,6 +12,7 @@ import io.mssqlbcp.flink.files.ReadSettings;
 import io.mssqlbcp.flink.files.copy.Inspection.Verdict;
 import io.mssqlbcp.flink.files.copy.PlannedFiles.Planned;
 import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.options.SessionZone;
 import io.mssqlbcp.flink.sink.SinkTopology;
 import io.mssqlbcp.flink.sink.plan.SinkRequest;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
@@ -76,7 +77,7 @@ public final class FileCopy {
         this.force = arguments.flag("force").orElse(false) || sink.range().isPresent();
         this.replaces = options.get(MssqlOptions.CREATE_TABLE) == CreateTable.REPLACE;
         this.jobs = new BatchJobs(env, options);
-        this.zone = BatchJobs.zone(env, options);
+        this.zone = sink.zoneOr(SessionZone.of(env.getConfiguration()));
     }
 
     /** Returns once the files are loaded, with an outcome for each, by name. */

@@ -78,15 +78,10 @@ final class TargetTable implements AutoCloseable {
     }
 
     private <T> T ask(Retries.Work<T> work) {
-        try {
-            // Outside the retries, so that a wrong address is told at once.
-            session.ensureConnected();
-            return new Retries(options.get(MssqlOptions.RETRY_TIMEOUT)).run(session, work);
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
-        } catch (InterruptedException e) {
-            throw ServerErrors.interrupted();
-        }
+        // Outside the retries, so that a wrong address is told at once.
+        ServerErrors.forUser(session::dialect);
+        return ServerErrors.forUser(
+                () -> new Retries(options.get(MssqlOptions.RETRY_TIMEOUT)).run(session, work));
     }
 
     @Override

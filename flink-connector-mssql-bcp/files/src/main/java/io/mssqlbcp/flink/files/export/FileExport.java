@@ -14,6 +14,7 @@ import io.mssqlbcp.flink.source.query.Select;
 import io.mssqlbcp.flink.temp.NamedTable;
 import io.mssqlbcp.flink.temp.TempTables;
 import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.TimeGuard;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.ZoneOffset;
@@ -139,11 +140,12 @@ public final class FileExport {
                         new ConnectionFactory(options),
                         Select.of(table, columns, Condition.ALWAYS, Select.NO_LIMIT),
                         rowType,
-                        ZoneOffset.UTC);
+                        ZoneOffset.UTC,
+                        TimeGuard.OFF,
+                        true);
         DataStreamSource<RowData> rows =
                 env.fromSource(
-                        new MssqlSource(
-                                reading, options.get(MssqlOptions.SPLIT_MIN_ROWS), false, true),
+                        new MssqlSource(reading, options.get(MssqlOptions.SPLIT_MIN_ROWS), false),
                         WatermarkStrategy.noWatermarks(),
                         MssqlOptions.IDENTIFIER + " " + table.name(),
                         InternalTypeInfo.of(rowType));

@@ -9,8 +9,8 @@ import java.util.stream.Stream;
  * T-SQL for a digest of a key, so that one of the connector's tables can hold the keys of any
  * target.
  */
-final class KeyHash {
-    private KeyHash() {}
+final class KeyDigest {
+    private KeyDigest() {}
 
     /** The digest of these texts, one for each of the key's columns. */
     static String of(Stream<String> texts) {

@@ -8,18 +8,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of a message's value that matter here, read in one pass. */
-final class Message {
+final class Envelope {
 
     private static final List<String> OF_SOURCE =
             List.of("connector", "name", "db", "schema", "table");
-
-    private final boolean needsBefore;
 
     /** The members of its source that matter. */
     private final String[] source = {"", "", "", "", ""};
 
     private String op = "";
-    boolean hasBefore;
+
     @Nullable JsonObject before;
     @Nullable JsonObject after;
 
@@ -36,11 +34,6 @@ final class Message {
 
     /** Whether it is JSON's null, as older converters write a tombstone. */
     private boolean tombstone;
-
-    /** A message with a key has no use for {@link #before}, which then stays null. */
-    Message(boolean needsBefore) {
-        this.needsBefore = needsBefore;
-    }
 
     /** Reads the object or null at the current token, with or without Kafka's wrapper. */
     void read(JsonParser parser) throws IOException {
@@ -66,10 +59,8 @@ final class Message {
             case "op" -> op = parser.getValueAsString("");
             case "source" -> readSource(parser);
             case "after" -> after = isObject(parser, "\"after\"") ? JsonObject.read(parser) : null;
-            case "before" -> {
-                hasBefore = isObject(parser, "\"before\"");
-                before = hasBefore && needsBefore ? JsonObject.read(parser) : null;
-            }
+            case "before" ->
+                    before = isObject(parser, "\"before\"") ? JsonObject.read(parser) : null;
             case "ts_ms", "ddl", "event_count" -> likeNotice = true;
             case "ts_us",
                     "ts_ns",
@@ -128,6 +119,6 @@ final class Message {
     boolean isNotice() {
         return (tombstone && !hasMember)
                 || op().equals("m")
-                || (likeNotice && !hasOther && op().isEmpty() && after == null && !hasBefore);
+                || (likeNotice && !hasOther && op().isEmpty() && after == null && before == null);
     }
 }
