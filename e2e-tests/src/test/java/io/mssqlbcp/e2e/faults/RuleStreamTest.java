@@ -127,6 +127,25 @@ class RuleStreamTest extends StreamTestBase {
     }
 
     @ParameterizedTest
+    @ValueSource(ints = {3, 4})
+    void retractionWhoseVersionDoesNotFitIsABadRow(int secondLoad) throws Exception {
+        db.run("ALTER TABLE $.t ALTER COLUMN v smallint");
+        Row retraction = write(1, "bad", 70_000);
+        retraction.setKind(RowKind.UPDATE_BEFORE);
+        script =
+                List.of(
+                        write(1, "old", 1),
+                        write(1, "bad", 70_000),
+                        retraction,
+                        write(1, "new", 2));
+        start(Rule.VERSION.options(SKIP)).load(1).load(secondLoad).feed(4).drain();
+
+        assertThat(live()).containsExactly("new|2");
+        assertThat(db.column("SELECT operation FROM $_bcp.rejected_rows"))
+                .containsExactlyInAnyOrder("UPSERT", "DELETE");
+    }
+
+    @ParameterizedTest
     @CsvSource({"SOFT_DELETE, true", "SOFT_DELETE, false", "VERSION, true", "VERSION, false"})
     void waitingRowYieldsToAChangeWithOtherColumns(Rule rule, boolean deletes) throws Exception {
         script = List.of(write(LATE_PARENT, "old", 1), deletes ? delete(2) : write(1, "longer", 2));

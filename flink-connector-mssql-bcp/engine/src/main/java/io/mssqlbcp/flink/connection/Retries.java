@@ -1,6 +1,8 @@
 package io.mssqlbcp.flink.connection;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.DatabaseException.Kind;
+import io.mssqlbcp.flink.options.Options;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -11,6 +13,10 @@ import org.slf4j.LoggerFactory;
 public record Retries(Duration timeout) implements Serializable {
     private static final Logger LOG = LoggerFactory.getLogger(Retries.class);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(10);
+
+    public static Retries of(Options options) {
+        return new Retries(options.get(MssqlOptions.RETRY_TIMEOUT));
+    }
 
     /**
      * A transient error whose work has used up the time by itself. A restart may still get past it.
@@ -29,7 +35,7 @@ public record Retries(Duration timeout) implements Serializable {
     }
 
     /** Has the last word on whether to try again. */
-    public interface Verdict {
+    public interface Policy {
         boolean retry(DatabaseException e, boolean transientError);
     }
 
@@ -38,9 +44,9 @@ public record Retries(Duration timeout) implements Serializable {
     }
 
     /** For callers that cannot pass an interruption on. The thread stays marked as interrupted. */
-    public <T> T runOrFail(Session session, Work<T> work, Verdict verdict) throws SQLException {
+    public <T> T runOrFail(Session session, Work<T> work, Policy policy) throws SQLException {
         try {
-            return run(session, work, verdict);
+            return run(session, work, policy);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new PermanentException("The statement was interrupted.", e);
@@ -51,7 +57,7 @@ public record Retries(Duration timeout) implements Serializable {
      * Each try first replaces a connection that was dropped while it was idle. When it throws, the
      * session's transaction has been rolled back.
      */
-    public <T> T run(Session session, Work<T> work, Verdict verdict)
+    public <T> T run(Session session, Work<T> work, Policy policy)
             throws SQLException, InterruptedException {
         Backoff backoff = new Backoff(timeout, LONGEST_PAUSE);
         while (true) {
@@ -65,7 +71,7 @@ public record Retries(Duration timeout) implements Serializable {
                 }
                 DatabaseException error = ServerErrors.classify(e);
                 boolean lostConnection = session.isConnected() && !session.reset();
-                if (!verdict.retry(error, lostConnection || error instanceof TransientException)
+                if (!policy.retry(error, lostConnection || error instanceof TransientException)
                         || e instanceof OutOfTime
                         || !backoff.hasTimeLeft()) {
                     throw lostConnection ? new TransientException(e, Kind.NO_CONNECTION) : e;

@@ -9,7 +9,6 @@ import io.mssqlbcp.flink.source.query.KeyRange;
 import io.mssqlbcp.flink.source.query.Select;
 import io.mssqlbcp.flink.types.Comparability;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -158,15 +157,12 @@ public final class Lookup extends LookupFunction {
     private Map<List<Object>, List<RowData>> find(Select query) throws IOException {
         AtomicInteger failures = new AtomicInteger();
         try {
-            return RETRIES.run(
+            return RETRIES.runOrFail(
                     requireNonNull(session),
                     () -> read(query),
                     (e, mayPass) -> mayPass && failures.incrementAndGet() <= maxRetries);
         } catch (SQLException | ValidationException e) {
             throw ReadException.ofLookup(reading, e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException();
         }
     }
 

@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.sink.commit;
 
-import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
 import io.mssqlbcp.flink.connection.PermanentException;
@@ -119,9 +118,7 @@ public final class LocalLoad {
     public <T> T run(SupplierWithException<T, SQLException> work)
             throws SQLException, InterruptedException {
         ledger.ensureExists();
-        T result =
-                transaction.run(
-                        new Retries(options.get(MssqlOptions.RETRY_TIMEOUT)), () -> attempt(work));
+        T result = transaction.run(Retries.of(options), () -> attempt(work));
         session.commit();
         return result;
     }

@@ -1,7 +1,7 @@
 package io.mssqlbcp.flink.sink.input;
 
+import io.mssqlbcp.flink.bcp.KeyEncoder;
 import io.mssqlbcp.flink.bcp.RowFormat;
-import io.mssqlbcp.flink.bcp.StoredKeys;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +11,7 @@ public final class KeyHash<T> implements KeySelector<T, Integer> {
 
     private final RowAdapter<T> adapter;
     private final RowFormat format;
-    private transient @Nullable StoredKeys keys;
+    private transient @Nullable KeyEncoder keys;
 
     public KeyHash(RowAdapter<T> adapter, RowFormat format) {
         this.adapter = adapter;
@@ -21,7 +21,7 @@ public final class KeyHash<T> implements KeySelector<T, Integer> {
     @Override
     public Integer getKey(T record) {
         if (keys == null) {
-            keys = new StoredKeys(format);
+            keys = new KeyEncoder(format);
         }
         return keys.hash(adapter.toRow().apply(record));
     }

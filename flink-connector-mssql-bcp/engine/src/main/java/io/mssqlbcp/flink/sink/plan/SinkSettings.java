@@ -104,7 +104,7 @@ public record SinkSettings(Options options, ConnectionFactory connector, MergeRu
     }
 
     public Retries retries() {
-        return new Retries(get(MssqlOptions.RETRY_TIMEOUT));
+        return Retries.of(options);
     }
 
     public boolean exactlyOnce() {

@@ -41,14 +41,15 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
      * @param layout has all of their columns
      * @param truncation where among them every key is deleted
      */
-    record Run(
+    record Section(
             List<List<Batch>> shapes,
             Layout layout,
             long after,
             long until,
             OptionalLong truncation) {
-        static Run of(List<List<Batch>> shapes, Layout layout) {
-            return new Run(shapes, layout, Long.MIN_VALUE, Long.MAX_VALUE, OptionalLong.empty());
+        static Section of(List<List<Batch>> shapes, Layout layout) {
+            return new Section(
+                    shapes, layout, Long.MIN_VALUE, Long.MAX_VALUE, OptionalLong.empty());
         }
 
         /** Whether its batches can be published as they are. */
@@ -63,18 +64,20 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
 
     List<TableLoad> loads() throws SQLException {
         if (sink.share().plan() instanceof TablePlan plan) {
-            return loadsOf(runsOf(byShape(rows(plan))), empties());
+            return loadsOf(sectionsOf(byShape(rows(plan))), empties());
         }
-        KeyRuns changes = new KeyRuns(target, messages);
-        return loadsOf(changes.runs(), changes.empties());
+        KeySections changes = new KeySections(target, messages);
+        return loadsOf(changes.sections(), changes.empties());
     }
 
-    private List<TableLoad> loadsOf(List<Run> runs, boolean empties) throws SQLException {
+    private List<TableLoad> loadsOf(List<Section> sections, boolean empties) throws SQLException {
         List<TableLoad> loads = new ArrayList<>();
-        for (Run run : runs) {
+        for (Section section : sections) {
             try {
-                MergeRule rule = sink.share().plan().ruleFor(target.table(), run.layout());
-                loads.add(new TableLoad(sink, target.with(rule), run, empties && loads.isEmpty()));
+                MergeRule rule = sink.share().plan().ruleFor(target.table(), section.layout());
+                loads.add(
+                        new TableLoad(
+                                sink, target.with(rule), section, empties && loads.isEmpty()));
             } catch (ValidationException e) {
                 throw new PermanentException(String.valueOf(e.getMessage()), e);
             }
@@ -85,11 +88,11 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
     /**
      * A sink of one table has other layouts only from before a restore, so they follow one another.
      */
-    private List<Run> runsOf(List<List<Batch>> shapes) throws SQLException {
+    private List<Section> sectionsOf(List<List<Batch>> shapes) throws SQLException {
         return mayMerge(shapes)
-                ? List.of(Run.of(shapes, LayoutMerge.union(target.current(shapes))))
+                ? List.of(Section.of(shapes, LayoutMerge.union(target.current(shapes))))
                 : shapes.stream()
-                        .map(alike -> Run.of(List.of(alike), alike.get(0).layout()))
+                        .map(alike -> Section.of(List.of(alike), alike.get(0).layout()))
                         .toList();
     }
 

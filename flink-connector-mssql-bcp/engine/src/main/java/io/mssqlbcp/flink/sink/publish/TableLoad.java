@@ -24,11 +24,11 @@ import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingRunnable;
 
 /**
- * A run of a sink's rows for one table.
+ * A section of a sink's rows for one table.
  *
  * @param overwrites whether the table's other rows, or those of its range, are to go
  */
-record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overwrites) {
+record TableLoad(SinkLoad sink, Target target, TableInput.Section section, boolean overwrites) {
     /**
      * Runs one of its stages. If the server refuses a row, the transaction starts over where a
      * scheduler could help: to find an order that the constraints allow, or to tell which row is
@@ -69,7 +69,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
      * left in the table.
      */
     TableLoad ready(ScheduledLoads published) throws SQLException {
-        List<Batch> rows = run.isPlain() ? batches() : List.of(merged());
+        List<Batch> rows = section.isPlain() ? batches() : List.of(merged());
         List<WorkTable> before = published.beside(this);
         if (!before.isEmpty() && layout().ordered() && hasWaitingRows()) {
             rows =
@@ -87,23 +87,27 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
             rows = new WaitingDeletes(target.changes(layout()), before).ahead(rows);
         }
         return new TableLoad(
-                sink, target, TableInput.Run.of(List.of(rows), rows.get(0).layout()), overwrites);
+                sink,
+                target,
+                TableInput.Section.of(List.of(rows), rows.get(0).layout()),
+                overwrites);
     }
 
     private Batch merged() throws SQLException {
         LayoutMerge merge = new LayoutMerge(target, layout(), overwrites);
-        for (List<Batch> alike : run.shapes()) {
-            merge.add(alike, target.current(alike.get(0).layout()), run.after(), run.until());
+        for (List<Batch> alike : section.shapes()) {
+            merge.add(
+                    alike, target.current(alike.get(0).layout()), section.after(), section.until());
         }
-        if (run.truncation().isPresent()) {
-            merge.deleteAll(run.truncation().getAsLong());
+        if (section.truncation().isPresent()) {
+            merge.deleteAll(section.truncation().getAsLong());
         }
         return merge.finish(sink.rejections()::withoutRow);
     }
 
     /** Once it is {@link #ready}. */
     List<Batch> batches() {
-        return run.shapes().get(0);
+        return section.shapes().get(0);
     }
 
     private boolean hasWaitingRows() {
@@ -116,7 +120,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Run run, boolean overw
     }
 
     Layout layout() {
-        return run.isPlain() ? batches().get(0).layout() : run.layout();
+        return section.isPlain() ? batches().get(0).layout() : section.layout();
     }
 
     boolean hasTableOf(TableLoad other) {

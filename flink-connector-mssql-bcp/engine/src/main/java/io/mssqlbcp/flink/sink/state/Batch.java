@@ -15,7 +15,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 
-/** Rows that one writer took in between two checkpoints. */
+/** Rows of one table and layout that one writer hands to the collector. */
 public sealed interface Batch extends Message {
     /** What a batch holds. Checkpoints store these by name. */
     enum Destination {

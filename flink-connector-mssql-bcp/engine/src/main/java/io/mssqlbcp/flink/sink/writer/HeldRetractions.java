@@ -2,8 +2,10 @@ package io.mssqlbcp.flink.sink.writer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.bcp.BadValueException;
+import io.mssqlbcp.flink.bcp.KeyEncoder;
+import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowFormat;
-import io.mssqlbcp.flink.bcp.StoredKeys;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,22 +37,34 @@ public final class HeldRetractions {
         }
     }
 
-    private final StoredKeys keys;
+    private final KeyEncoder keys;
     private final DeleteCopier copier;
+
+    /** Where a retraction's version or time is tried. Null if the sink's rule reads none. */
+    private final @Nullable RowBuffer trial;
 
     /** Oldest first. */
     private final Map<List<ByteBuffer>, Held> held = new LinkedHashMap<>();
 
     HeldRetractions(RowFormat format) {
-        this.keys = new StoredKeys(format);
+        this.keys = new KeyEncoder(format);
         this.copier = new DeleteCopier(format.rowType(), format.deleteFields());
+        this.trial = format.sequence() < 0 ? null : new RowBuffer(format, 0);
     }
 
-    /** Returns the retraction that is a delete now, if any: the oldest, or one with a bad key. */
+    /**
+     * Returns the retraction that is a delete now, if any: the oldest, or one with a bad key.
+     *
+     * @throws BadValueException if its version or time is bad, which must not show only once it is
+     *     a delete
+     */
     @Nullable RowData hold(RowData retraction) {
         List<ByteBuffer> key = keys.of(retraction);
         if (key.isEmpty()) {
             return retraction;
+        } else if (trial != null) {
+            trial.clear();
+            trial.add(retraction, 0, true);
         }
 
         held.remove(key);

@@ -80,8 +80,7 @@ final class TargetTable implements AutoCloseable {
     private <T> T ask(Retries.Work<T> work) {
         // Outside the retries, so that a wrong address is told at once.
         ServerErrors.forUser(session::dialect);
-        return ServerErrors.forUser(
-                () -> new Retries(options.get(MssqlOptions.RETRY_TIMEOUT)).run(session, work));
+        return ServerErrors.forUser(() -> Retries.of(options).run(session, work));
     }
 
     @Override

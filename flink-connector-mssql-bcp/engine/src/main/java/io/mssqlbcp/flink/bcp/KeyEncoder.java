@@ -10,14 +10,14 @@ import java.util.List;
 import org.apache.flink.table.data.RowData;
 
 /** A row's upsert key as the server will have it: converted and rounded. For one thread. */
-public final class StoredKeys {
+public final class KeyEncoder {
     private static final int BUFFER_BYTES = 4096;
     private static final int OFFSET_BYTES = 2;
 
     private final List<SqlColumn> columns;
     private final RowBuffer buffer;
 
-    public StoredKeys(RowFormat format) {
+    public KeyEncoder(RowFormat format) {
         this.columns =
                 format.layout().keyColumns().stream()
                         .map(column -> new SqlColumn(column.name(), column.type(), false))

@@ -23,7 +23,7 @@ import java.util.Set;
  * Divides the changes of a table that follows a source, whose layouts may alternate. All of them
  * make one load, until their key changes.
  */
-final class KeyRuns {
+final class KeySections {
     private static final long NOT_TRUNCATED = Long.MIN_VALUE;
 
     /**
@@ -46,7 +46,7 @@ final class KeyRuns {
     /** The batches of each shape, by their key's columns or, without a key, their layout. */
     private final Map<Object, List<List<Batch>>> byKey = new LinkedHashMap<>();
 
-    KeyRuns(Target target, List<Message> messages) throws SQLException {
+    KeySections(Target target, List<Message> messages) throws SQLException {
         TableDescription table = target.table();
         this.target = target;
         this.truncated =
@@ -82,18 +82,18 @@ final class KeyRuns {
         }
     }
 
-    /** Whether the table is to be emptied before the first run. */
+    /** Whether the table is to be emptied before the first section. */
     boolean empties() {
         return truncated != NOT_TRUNCATED && !byDeletes;
     }
 
     /** In their order. */
-    List<TableInput.Run> runs() throws SQLException {
+    List<TableInput.Section> sections() throws SQLException {
         List<Stretch> stretches = stretches();
         // If each key has one stretch, no order number is needed to tell them apart.
         boolean bounded =
                 stretches.stream().map(Stretch::key).distinct().count() < stretches.size();
-        List<TableInput.Run> runs = new ArrayList<>();
+        List<TableInput.Section> sections = new ArrayList<>();
         for (int i = 0; i < stretches.size(); i++) {
             Object key = stretches.get(i).key();
             List<List<Batch>> shapes = requireNonNull(byKey.get(key));
@@ -104,15 +104,15 @@ final class KeyRuns {
                             : Long.MAX_VALUE;
             boolean deletesAll =
                     byDeletes && key.equals(primaryKey) && truncated > after && truncated <= until;
-            runs.add(
-                    new TableInput.Run(
+            sections.add(
+                    new TableInput.Section(
                             shapes,
                             shapes.isEmpty() ? keyOnly : LayoutMerge.union(target.current(shapes)),
                             Math.max(after, start(key)),
                             until,
                             deletesAll ? OptionalLong.of(truncated) : OptionalLong.empty()));
         }
-        return runs;
+        return sections;
     }
 
     /** Rows from before the truncation matter only if its deletes find them, and mark them. */
