@@ -9,6 +9,8 @@ import java.io.Serializable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
@@ -176,6 +178,13 @@ public record TableDescription(
     /** False if {@code TRUNCATE} is sure to be refused. */
     public boolean isTruncatable() {
         return !view && !rules.referenced();
+    }
+
+    /** The primary key if all of its columns serve, or else the first such unique key. */
+    public Optional<List<String>> keyWhere(Predicate<String> serves) {
+        return Stream.concat(Stream.of(primaryKey), uniqueKeys.stream())
+                .filter(key -> !key.isEmpty() && key.stream().allMatch(serves))
+                .findFirst();
     }
 
     /** The same table once it has these columns too. */

@@ -18,7 +18,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * Makes the table, or a range of it, hold just the load's rows, and changes those that stay in
@@ -45,11 +44,9 @@ record OverwritePublisher(Target target, WorkTable work) implements Publisher {
         List<Integer> key =
                 layout.isUpsert()
                         ? layout.key()
-                        : Stream.concat(
-                                        Stream.of(table.primaryKey()),
-                                        childLoaded ? table.uniqueKeys().stream() : Stream.empty())
-                                .filter(columns -> !columns.isEmpty() && names.containsAll(columns))
-                                .findFirst()
+                        : table
+                                .keyWhere(names::contains)
+                                .filter(found -> childLoaded || found.equals(table.primaryKey()))
                                 .orElse(List.of())
                                 .stream()
                                 .map(names::indexOf)

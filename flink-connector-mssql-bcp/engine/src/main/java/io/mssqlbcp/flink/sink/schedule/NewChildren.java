@@ -314,11 +314,7 @@ final class NewChildren {
                                                 && !column.masked())
                         .map(TableDescription.Column::name)
                         .toList();
-        return Stream.concat(Stream.of(table.primaryKey()), table.uniqueKeys().stream())
-                .filter(key -> !key.isEmpty() && comparable.containsAll(key))
-                .findFirst()
-                .orElse(comparable)
-                .stream()
+        return table.keyWhere(comparable::contains).orElse(comparable).stream()
                 .map(table::readable)
                 // Only the start of a long key is hashed.
                 .sorted(Comparator.comparing(column -> column.type().isText()))

@@ -43,10 +43,7 @@ public record Select(
      * row again, as the server compares the stored one.
      */
     public static List<SqlColumn> keyOf(TableDescription table) {
-        return Stream.concat(Stream.of(table.primaryKey()), table.uniqueKeys().stream())
-                .filter(key -> !key.isEmpty())
-                .filter(key -> key.stream().allMatch(name -> findsRows(table, name)))
-                .findFirst()
+        return table.keyWhere(name -> findsRows(table, name))
                 .map(table::readable)
                 .orElse(List.of());
     }
