@@ -120,6 +120,9 @@ public final class Session implements AutoCloseable {
                 });
         applySettings();
         if (transactional) {
+            if (dialect.needsTempTableFirst() && !readOnly) {
+                run("CREATE TABLE #first (n int); DROP TABLE #first", new Object[0], Session::skip);
+            }
             applyCommitMode(opened);
         }
     }

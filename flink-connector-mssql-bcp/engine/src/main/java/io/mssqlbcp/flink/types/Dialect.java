@@ -118,6 +118,15 @@ public enum Dialect {
         return this == BABELFISH;
     }
 
+    /**
+     * Whether a connection must have made a temp table before it checks a foreign key. Its first
+     * one makes Babelfish plan such a check again, and then look for the parent in a schema that
+     * does not exist.
+     */
+    public boolean needsTempTableFirst() {
+        return this == BABELFISH;
+    }
+
     /** The most digits of a second that it stores. */
     public int timeDigits() {
         return this == BABELFISH ? 6 : 7;
