@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.types;
 
-import io.mssqlbcp.flink.connection.Sql;
 import java.util.Collections;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -197,15 +196,12 @@ public enum Dialect {
      * autovacuum's, which gives way by itself.
      */
     public Optional<String> usersOfTables(int count) {
-        return this != BABELFISH
-                ? Optional.empty()
-                : Optional.of(
-                        Sql.of(
-                                "SELECT CAST(virtualtransaction AS varchar(50)) FROM"
-                                    + " pg_catalog.pg_locks WHERE pid <> @@SPID AND mode <>"
-                                    + " 'ShareUpdateExclusiveLock' AND CAST(relation AS bigint) IN"
-                                    + " ({ids})",
-                                String.join(", ", Collections.nCopies(count, "OBJECT_ID(?)"))));
+        String ids = String.join(", ", Collections.nCopies(count, "OBJECT_ID(?)"));
+        String query =
+                "SELECT CAST(virtualtransaction AS varchar(50)) FROM pg_catalog.pg_locks WHERE pid"
+                        + " <> @@SPID AND mode <> 'ShareUpdateExclusiveLock' AND CAST(relation AS"
+                        + " bigint) IN (";
+        return this == BABELFISH ? Optional.of(query + ids + ")") : Optional.empty();
     }
 
     /**
@@ -221,26 +217,22 @@ public enum Dialect {
      */
     public SharedLock sharedLock(String name, int number) {
         if (this == BABELFISH) {
+            String lockRow = ADVISORY_LOCK + number;
+            String call = "SELECT CAST(pg_catalog.%s(CAST(" + number + " AS bigint)) AS int)";
             return new SharedLock(
-                    Sql.of(
-                            "IF NOT EXISTS (SELECT 1 FROM {lockRow} AND pid = @@SPID) SELECT"
-                                + " CAST(pg_catalog.pg_try_advisory_lock_shared(CAST({number} AS"
-                                + " bigint)) AS int)",
-                            ADVISORY_LOCK + number,
-                            number),
-                    Sql.of(
-                            "SELECT CAST(pg_catalog.pg_advisory_unlock_shared(CAST({number} AS"
-                                    + " bigint)) AS int)",
-                            number),
-                    "SELECT COUNT(*) FROM " + ADVISORY_LOCK + number);
+                    "IF NOT EXISTS (SELECT 1 FROM "
+                            + lockRow
+                            + " AND pid = @@SPID) "
+                            + call.formatted("pg_try_advisory_lock_shared"),
+                    call.formatted("pg_advisory_unlock_shared"),
+                    "SELECT COUNT(*) FROM " + lockRow);
         }
         String mode = "IF APPLOCK_MODE('public', N'" + name + "', 'Session')";
         return new SharedLock(
-                Sql.of(
-                        "{mode} = 'NoLock' EXEC sp_getapplock N'{name}', 'Shared', 'Session', 0,"
-                                + " 'public'",
-                        mode,
-                        name),
+                mode
+                        + " = 'NoLock' EXEC sp_getapplock N'"
+                        + name
+                        + "', 'Shared', 'Session', 0, 'public'",
                 // sp_getapplock fails without an error, and this one raises 1223 then.
                 mode + " <> 'NoLock' EXEC sp_releaseapplock N'" + name + "', 'Session', 'public'",
                 "SELECT 1 - APPLOCK_TEST('public', N'" + name + "', 'Exclusive', 'Session')");
