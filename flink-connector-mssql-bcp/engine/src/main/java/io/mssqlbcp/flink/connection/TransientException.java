@@ -11,7 +11,7 @@ public class TransientException extends DatabaseException {
         super(message, Kind.CONTENTION, null);
     }
 
-    TransientException(SQLException original, Kind kind) {
+    public TransientException(SQLException original, Kind kind) {
         super(original, kind);
     }
 }

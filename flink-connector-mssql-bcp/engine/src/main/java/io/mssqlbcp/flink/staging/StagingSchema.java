@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.Ddl;
@@ -251,7 +252,10 @@ public record StagingSchema(String name) implements Serializable {
             creation.run();
             session.commit();
         } catch (SQLException e) {
-            if (!session.reset() || !exists.get()) {
+            if (!session.reset()) {
+                // Whether another session has made it can only be asked on a new connection.
+                throw new TransientException(e, DatabaseException.Kind.NO_CONNECTION);
+            } else if (!exists.get()) {
                 throw e;
             }
         }
