@@ -173,4 +173,14 @@ class FileRoundTripTest extends FileTestBase {
         assertThat(folder.toFile().listFiles())
                 .containsExactlyInAnyOrder(other.toFile(), third.toFile());
     }
+
+    @Test
+    void timeWithAnOffsetTakesTheSessionsZone() throws IOException {
+        db.run("CREATE TABLE $.t (v datetime2(0))");
+        write("a.csv", "v\n2024-07-01T12:00:00Z\n");
+        sql.set("table.local-time-zone", "Europe/Berlin");
+        copy();
+
+        assertThat(db.column("SELECT v FROM $.t")).containsExactly("2024-07-01 14:00:00");
+    }
 }
