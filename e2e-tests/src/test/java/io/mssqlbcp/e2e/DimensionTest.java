@@ -1,10 +1,9 @@
 package io.mssqlbcp.e2e;
 
-import java.time.LocalDate;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.Arrays;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -53,15 +52,28 @@ class DimensionTest extends JobTestBase {
     @Test
     void inputThatIsLoadedAgainAddsOnlyItsNewChanges() throws Exception {
         // Two changes have one time, so their order counts. Flink keeps none for a VALUES list.
-        List<Row> rows = List.of(
-            Row.of(1, "Oslo", 0, LocalDate.of(2020, 1, 1)),
-            Row.of(1, "Riga", 0, LocalDate.of(2020, 2, 1)),
-            Row.of(2, "Oslo", 0, LocalDate.of(2020, 1, 1)),
-            Row.of(2, "Riga", 0, LocalDate.of(2020, 1, 1)),
-            Row.of(1, "Bern", 0, LocalDate.of(2020, 3, 1)));
+        List<Row> rows =
+                List.of(
+                        Row.of(1, "Oslo", 0, LocalDate.of(2020, 1, 1)),
+                        Row.of(1, "Riga", 0, LocalDate.of(2020, 2, 1)),
+                        Row.of(2, "Oslo", 0, LocalDate.of(2020, 1, 1)),
+                        Row.of(2, "Riga", 0, LocalDate.of(2020, 1, 1)),
+                        Row.of(1, "Bern", 0, LocalDate.of(2020, 3, 1)));
         for (List<Row> input : List.of(rows.subList(0, 4), rows, rows)) {
-            load("t", Types.ROW_NAMED(new String[] {"id", "city", "phone", "since"}, Types.INT, Types.STRING, Types.INT, Types.LOCAL_DATE), input,
-              "sink.write-mode=history", "sink.upsert-key=id", "sink.history.valid-from=since", "sink.history.valid-to=ended", "sink.history.current=live");
+            load(
+                    "t",
+                    Types.ROW_NAMED(
+                            new String[] {"id", "city", "phone", "since"},
+                            Types.INT,
+                            Types.STRING,
+                            Types.INT,
+                            Types.LOCAL_DATE),
+                    input,
+                    "sink.write-mode=history",
+                    "sink.upsert-key=id",
+                    "sink.history.valid-from=since",
+                    "sink.history.valid-to=ended",
+                    "sink.history.current=live");
         }
 
         assertThat(versions())

@@ -138,9 +138,7 @@ public final class MssqlCatalog extends SchemaCatalog {
             return DebeziumTable.definition();
         }
         ShownTables shown = new ShownTables(options());
-        Noted noted =
-                noted(name(path)).orElseThrow(() -> new TableNotExistException(getName(), path));
-        TableDescription table = noted.table();
+        TableDescription table = require(path, false).orElseThrow();
         if (use == TableUse.RESTORE) {
             PlannedTable.CLAIMS.claim(path, new PlannedTable(database(), table));
             if (shown.dependOnUse()) {
@@ -148,36 +146,13 @@ public final class MssqlCatalog extends SchemaCatalog {
                 throw new TableNotExistException(getName(), path);
             }
         }
-        return shown.of(table, noted.properties(), use);
+        return shown.of(table, properties(table.name()), use);
     }
 
-    private record Noted(TableDescription table, ExtendedProperties properties) {}
-
-    private Optional<Noted> noted(TableName name) {
-        if (name.isTemp()) {
-            return tempTables()
-                    .describe(name)
-                    .map(table -> new Noted(table, tempTables().properties(table.name())));
-        }
-        return database()
-                .ask(
-                        session -> {
-                            ExtendedProperties.Asked asked =
-                                    new ExtendedProperties.Asked(session, name);
-                            Optional<TableDescription> table =
-                                    new Describer(session).describe(name, asked.query());
-                            if (table.isEmpty()) {
-                                return Optional.empty();
-                            }
-                            // A synonym has none of its table's.
-                            TableName found = table.get().name();
-                            return Optional.of(
-                                    new Noted(
-                                            table.get(),
-                                            found.equals(name)
-                                                    ? asked.answer()
-                                                    : ExtendedProperties.read(session, found)));
-                        });
+    private ExtendedProperties properties(TableName table) {
+        return table.isTemp()
+                ? tempTables().properties(table)
+                : database().ask(session -> ExtendedProperties.read(session, table));
     }
 
     @Override

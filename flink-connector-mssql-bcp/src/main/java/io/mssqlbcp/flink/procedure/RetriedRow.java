@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.procedure;
 
-import com.fasterxml.jackson.core.JsonToken;
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.connection.Sql;
@@ -8,16 +7,17 @@ import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.staging.RejectedRow.Operation;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RetryOptions;
-import io.mssqlbcp.flink.staging.RowJson;
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A rejected row, read against its table as that is now.
@@ -29,7 +29,7 @@ record RetriedRow(
         RejectedRows.Stored stored,
         long position,
         Operation operation,
-        Map<String, RowJson.Value> fields,
+        JsonObject fields,
         Shape shape,
         String keyJson) {
 
@@ -43,29 +43,24 @@ record RetriedRow(
         Operation operation = operation(stored);
         Map<String, String> options = RetryOptions.read(stored.options());
         options.remove(MssqlOptions.REPLACE_WHERE.key());
-        Map<String, RowJson.Value> written = RowJson.fields(stored.json());
-        Map<String, RowJson.Value> fields = new LinkedHashMap<>();
-
-        written.forEach(
-                (name, value) -> {
-                    SqlColumn column = table.readable(name);
-
-                    if (fields.put(column.name(), value) != null) {
-                        throw new Unreadable(
-                                "Its JSON has two fields for column "
-                                        + Sql.quote(column.name())
-                                        + ".");
-                    }
-                    if (stored.fromFile() && isDoubtfulNumber(value, column)) {
-                        throw new Unreadable(
-                                "Column %s has a number as its file wrote it, in which . and , may each be either mark. Write it as a JSON number."
-                                        .formatted(Sql.quote(column.name())));
-                    }
-                });
+        JsonObject written = JsonObject.parse(stored.json());
+        List<SqlColumn> columns = table.readable(written.names());
+        JsonObject fields = new JsonObject(SqlColumn.names(columns), written.values());
+        for (int i = 0; i < columns.size(); i++) {
+            String name = Sql.quote(columns.get(i).name());
+            if (columns.indexOf(columns.get(i)) < i) {
+                throw new Unreadable("Its JSON has two fields for column " + name + ".");
+            } else if (stored.fromFile()
+                    && isDoubtfulNumber(written.values().get(i), columns.get(i))) {
+                throw new Unreadable(
+                        "Column %s has a number as its file wrote it, in which . and , may each be either mark. Write it as a JSON number."
+                                .formatted(name));
+            }
+        }
         List<SqlColumn> key = operation == Operation.INSERT ? List.of() : key(stored, table);
 
         List<String> names = SqlColumn.names(key);
-        if (!fields.keySet().containsAll(names)) {
+        if (!fields.names().containsAll(names)) {
             throw new Unreadable("Its JSON lacks a column of the key " + Sql.quoteAll(names) + ".");
         }
         return new RetriedRow(
@@ -73,8 +68,8 @@ record RetriedRow(
                 position,
                 operation,
                 fields,
-                new Shape(table.readable(fields.keySet()), key, options),
-                RowJson.object(fields, names));
+                new Shape(columns, key, options),
+                fields.select(names));
     }
 
     private static Operation operation(RejectedRows.Stored stored) {
@@ -90,8 +85,9 @@ record RetriedRow(
                                                 + " UPSERT or DELETE."));
     }
 
-    private static boolean isDoubtfulNumber(RowJson.Value value, SqlColumn column) {
-        return value.token() == JsonToken.VALUE_STRING
+    private static boolean isDoubtfulNumber(@Nullable JsonValue value, SqlColumn column) {
+        return value != null
+                && value.quoted()
                 && EnumSet.range(SqlType.Kind.BIT, SqlType.Kind.SMALLMONEY)
                         .contains(column.type().kind())
                 && value.text().matches("(?s).*[.,].*");
@@ -101,7 +97,7 @@ record RetriedRow(
         Collection<String> names =
                 stored.keyJson() == null
                         ? table.primaryKey()
-                        : RowJson.fields(stored.keyJson()).keySet();
+                        : JsonObject.parse(stored.keyJson()).names();
         if (names.isEmpty()) {
             throw new Unreadable("It needs a key, and the table has no primary key.");
         }

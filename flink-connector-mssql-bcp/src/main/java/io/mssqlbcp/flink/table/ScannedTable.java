@@ -15,6 +15,7 @@ import io.mssqlbcp.flink.types.ResultRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.TimeGuard;
 import java.sql.SQLException;
+import java.time.ZoneOffset;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -93,7 +94,8 @@ final class ScannedTable {
                                 filter,
                                 limit);
         if (query instanceof Select select) {
-            ResultRows.check(select.columns(), rowType);
+            // It refuses a column that cannot be read as its field's type.
+            new ResultRows(select.columns(), rowType, ZoneOffset.UTC);
         }
         return reading(query, rowType);
     }

@@ -13,7 +13,6 @@ import io.mssqlbcp.flink.staging.WaitingRows;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.expressions.ResolvedExpression;
 
 /**
@@ -61,16 +60,14 @@ record ServerDelete(SinkSettings settings, TableName table, Condition condition)
     /** Returns the number of rows. After a lost reply to its {@code COMMIT} it is not run again. */
     long run() {
         try (Session session = Session.transactional(settings.connector())) {
-            long rows =
-                    settings.retries().run(session, () -> session.patiently(() -> delete(session)));
-            session.commit();
-            return rows;
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new TableException("The DELETE was interrupted, and changed nothing.", e);
+            return ServerErrors.forUser(() -> commitDelete(session));
         }
+    }
+
+    private long commitDelete(Session session) throws SQLException, InterruptedException {
+        long rows = settings.retries().run(session, () -> session.patiently(() -> delete(session)));
+        session.commit();
+        return rows;
     }
 
     private long delete(Session session) throws SQLException {

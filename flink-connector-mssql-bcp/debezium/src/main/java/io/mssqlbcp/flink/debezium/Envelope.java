@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.debezium;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.util.List;

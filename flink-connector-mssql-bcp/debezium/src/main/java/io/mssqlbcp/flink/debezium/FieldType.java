@@ -1,6 +1,8 @@
 package io.mssqlbcp.flink.debezium;
 
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.math.BigDecimal;

@@ -1,5 +1,7 @@
 package io.mssqlbcp.flink.debezium;
 
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.math.BigDecimal;
 import java.math.BigInteger;

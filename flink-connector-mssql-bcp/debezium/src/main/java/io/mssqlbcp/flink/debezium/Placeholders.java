@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.io.Serializable;
 import java.math.BigDecimal;

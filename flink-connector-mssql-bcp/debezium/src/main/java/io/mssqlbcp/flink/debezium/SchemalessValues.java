@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.MssqlDebeziumOptions.TimeMode;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.input.TextValues;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;

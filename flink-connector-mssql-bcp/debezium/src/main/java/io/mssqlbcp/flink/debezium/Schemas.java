@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.debezium;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.JsonValue;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;

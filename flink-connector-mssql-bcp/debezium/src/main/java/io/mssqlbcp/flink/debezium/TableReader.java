@@ -4,6 +4,8 @@ import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.util.ArrayList;
 import java.util.Collections;

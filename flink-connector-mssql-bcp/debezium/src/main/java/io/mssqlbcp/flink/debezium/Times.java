@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.debezium;
 
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.time.DateTimeException;
 import java.time.LocalDate;

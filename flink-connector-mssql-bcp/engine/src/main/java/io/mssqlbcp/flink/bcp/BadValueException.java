@@ -1,23 +1,16 @@
 package io.mssqlbcp.flink.bcp;
 
-/** A value that its column cannot hold. The message completes "this value ...". */
-public final class BadValueException extends RuntimeException {
+import io.mssqlbcp.flink.types.Unreadable;
+
+/** A row has a value that its column cannot hold. The message completes "this value ...". */
+public final class BadValueException extends Unreadable {
     private static final long serialVersionUID = 1L;
 
-    private int column = -1;
+    private final int column;
 
-    BadValueException(String reason) {
-        // A skipped row may be one of millions, and its stack says nothing.
-        super(reason, null, false, false);
-    }
-
-    static BadValueException outOfRange() {
-        return new BadValueException("is out of its range");
-    }
-
-    BadValueException in(int columnIndex) {
-        this.column = columnIndex;
-        return this;
+    BadValueException(Unreadable value, int column) {
+        super(String.valueOf(value.getMessage()));
+        this.column = column;
     }
 
     /** The column's index in the layout. */

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.bcp;
 
 import io.mssqlbcp.flink.internals.BinaryRows;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.util.Arrays;
 import org.apache.flink.table.data.RowData;
 
@@ -37,7 +38,7 @@ final class BinaryConverter implements Converter {
             length--;
         }
         if (length > maxLength) {
-            throw new BadValueException("needs " + length + " bytes");
+            throw new Unreadable("needs " + length + " bytes");
         }
         int stored = Math.max(length, paddedLength);
         byte[] out = column.reserve(stored);

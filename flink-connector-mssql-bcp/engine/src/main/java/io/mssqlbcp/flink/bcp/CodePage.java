@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.bcp;
 
+import io.mssqlbcp.flink.types.Unreadable;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetEncoder;
 import java.util.Locale;
@@ -53,7 +54,7 @@ final class CodePage {
                         Character.isHighSurrogate(c) && i + 2 < from + length
                                 ? Character.toCodePoint(c, LittleEndian.getChar(utf16, i + 2))
                                 : c;
-                throw new BadValueException(
+                throw new Unreadable(
                         String.format(
                                 Locale.ROOT,
                                 "has the character U+%04X, which code page %d lacks",

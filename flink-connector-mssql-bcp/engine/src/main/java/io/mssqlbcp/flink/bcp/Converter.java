@@ -13,7 +13,7 @@ interface Converter {
      * Copies a field that is not NULL to {@code column} at {@code row}.
      *
      * @return the bytes that it takes on the wire
-     * @throws BadValueException if the column cannot hold it
+     * @throws Unreadable if the column cannot hold it
      */
     int copy(RowData input, int field, ColumnBuffer column, int row);
 

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.bcp;
 import io.mssqlbcp.flink.internals.BinaryRows;
 import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -30,17 +31,14 @@ final class DecimalConverter implements Converter {
 
     private final long limitHigh;
 
-    private final Supplier<BadValueException> pastLimit;
+    private final Supplier<Unreadable> pastLimit;
 
     DecimalConverter(LogicalType source, SqlType target) {
-        this(source, target, BigInteger.TEN.pow(target.size()), BadValueException::outOfRange);
+        this(source, target, BigInteger.TEN.pow(target.size()), Unreadable::outOfRange);
     }
 
     private DecimalConverter(
-            LogicalType source,
-            SqlType target,
-            BigInteger limit,
-            Supplier<BadValueException> pastLimit) {
+            LogicalType source, SqlType target, BigInteger limit, Supplier<Unreadable> pastLimit) {
         this.source = source;
         this.kind = target.kind();
         this.precision = target.size();
@@ -62,7 +60,7 @@ final class DecimalConverter implements Converter {
                         target,
                         target.scale() > digits ? BigInteger.ZERO : BigInteger.TEN.pow(digits),
                         () ->
-                                new BadValueException(
+                                new Unreadable(
                                         "needs %s digits or more at that scale, and %s may store such a value as another number"
                                                 .formatted(digits + 1, dialect)));
     }
@@ -109,7 +107,7 @@ final class DecimalConverter implements Converter {
             return put(value.scaleByPowerOfTen(scale).longValue(), column, row);
         }
         if (digits > precision) {
-            throw BadValueException.outOfRange();
+            throw Unreadable.outOfRange();
         }
         BigInteger unscaled = value.unscaledValue();
         return unscaled.bitLength() < Long.SIZE
@@ -143,7 +141,7 @@ final class DecimalConverter implements Converter {
 
     private int putMoney(long low, long high, ColumnBuffer column, int row) {
         if (high != low >> 63) {
-            throw BadValueException.outOfRange();
+            throw Unreadable.outOfRange();
         }
         // A money value has its high half first.
         return column.put(

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonStreamContext;
 import com.fasterxml.jackson.core.JsonToken;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;
@@ -53,7 +54,7 @@ final class Documents {
 
     private static void limit(int count, int most, String what) {
         if (count > most) {
-            throw new BadValueException("has more than " + most + " " + what);
+            throw new Unreadable("has more than " + most + " " + what);
         }
     }
 
@@ -70,7 +71,7 @@ final class Documents {
             reader.close();
             return content;
         } catch (XMLStreamException e) {
-            throw new BadValueException(
+            throw new Unreadable(
                     "is not well-formed XML: "
                             + String.valueOf(e.getMessage()).replaceFirst("(?s).*Message: ", ""));
         }
@@ -80,11 +81,11 @@ final class Documents {
         try (JsonParser parser = JsonText.FACTORY.createParser(text)) {
             JsonToken first = parser.nextToken();
             if (first == null || !first.isStructStart() || afterChildren(parser) != null) {
-                throw new BadValueException("is not one JSON object or array");
+                throw new Unreadable("is not one JSON object or array");
             }
             return text;
         } catch (JsonProcessingException e) {
-            throw new BadValueException("is not valid JSON: " + e.getOriginalMessage());
+            throw new Unreadable("is not valid JSON: " + e.getOriginalMessage());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

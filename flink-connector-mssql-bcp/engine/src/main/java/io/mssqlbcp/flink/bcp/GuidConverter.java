@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.bcp;
 
+import io.mssqlbcp.flink.types.Unreadable;
 import java.util.HexFormat;
 
 /** Parses text into a {@code uniqueidentifier}. */
@@ -43,7 +44,7 @@ final class GuidConverter extends StringConverter {
                 | HexFormat.fromHexDigit(in[at + 3]);
     }
 
-    private static BadValueException notAGuid() {
-        return new BadValueException("is not a GUID such as 6F9619FF-8B86-D011-B42D-00C04FC964FF");
+    private static Unreadable notAGuid() {
+        return new Unreadable("is not a GUID such as 6F9619FF-8B86-D011-B42D-00C04FC964FF");
     }
 }

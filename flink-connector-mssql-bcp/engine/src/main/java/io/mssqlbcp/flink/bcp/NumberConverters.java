@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.bcp;
 
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.regex.Pattern;
@@ -117,28 +118,28 @@ final class NumberConverters {
         }
         float narrowed = (float) finite(value);
         if (Float.isInfinite(narrowed)) {
-            throw BadValueException.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return Float.floatToRawIntBits(narrowed);
     }
 
     static double finite(double value) {
         if (!Double.isFinite(value)) {
-            throw new BadValueException("is not a finite number");
+            throw new Unreadable("is not a finite number");
         }
         return value;
     }
 
     static long within(long value, long min, long max) {
         if (value < min || value > max) {
-            throw BadValueException.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return value;
     }
 
     private static long toLong(BigInteger value) {
         if (value.bitLength() >= Long.SIZE) {
-            throw BadValueException.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return value.longValue();
     }
@@ -171,14 +172,14 @@ final class NumberConverters {
     /** Rescaling a DataStream's 1E+999999999 would take minutes. */
     static BigDecimal bounded(BigDecimal value) {
         if (Math.abs((long) value.scale()) > MAX_TEXT_LENGTH) {
-            throw BadValueException.outOfRange();
+            throw Unreadable.outOfRange();
         }
         return value;
     }
 
     private static BigDecimal parse(String text, Pattern syntax) {
         if (text.length() > MAX_TEXT_LENGTH || !syntax.matcher(text).matches()) {
-            throw new BadValueException("does not spell a number of that type");
+            throw new Unreadable("does not spell a number of that type");
         }
         return new BigDecimal(text);
     }

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.bcp;
 
 import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -149,7 +150,7 @@ public final class RowBuffer {
                 } else if (!input.isNullAt(fields[i])) {
                     size += converters[i].copy(input, fields[i], columns[i], row);
                 } else if (required[i]) {
-                    throw new BadValueException(
+                    throw new Unreadable(
                             inKey[i]
                                     ? "is not allowed in the upsert key"
                                     : i == sequence
@@ -159,9 +160,9 @@ public final class RowBuffer {
                     size += columns[i].putNull(row);
                 }
             }
-        } catch (BadValueException e) {
+        } catch (Unreadable e) {
             arena.dropRow();
-            throw e.in(i);
+            throw new BadValueException(e, i);
         }
         return size;
     }

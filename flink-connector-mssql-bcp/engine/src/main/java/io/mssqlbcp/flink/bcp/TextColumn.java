@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.bcp;
 
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -34,8 +35,7 @@ final class TextColumn extends StringConverter {
                 ByteBuffer in = encoder.encode(CharBuffer.wrap(value.toCharArray()));
                 return put(in.array(), in.arrayOffset(), in.limit(), column, row);
             } catch (CharacterCodingException e) {
-                throw new BadValueException(
-                        "has half of a surrogate pair, which UTF-8 cannot hold");
+                throw new Unreadable("has half of a surrogate pair, which UTF-8 cannot hold");
             }
         }
         byte[] out = column.reserve(2L * length);
@@ -88,7 +88,7 @@ final class TextColumn extends StringConverter {
         }
         for (int i = bytes - 1; i >= resized; i--) {
             if (i < 0 || out[at + i] != blankByte(i, step)) {
-                throw new BadValueException(
+                throw new Unreadable(
                         "needs " + length + (utf8 || codePage != null ? " bytes" : " characters"));
             }
         }

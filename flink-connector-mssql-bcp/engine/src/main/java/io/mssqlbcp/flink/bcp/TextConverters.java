@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.SqlType;
+import io.mssqlbcp.flink.types.Unreadable;
 import java.util.function.Function;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
@@ -66,7 +67,7 @@ final class TextConverters {
         return value -> {
             ArrayData array = (ArrayData) value;
             if (array.size() != dimensions) {
-                throw new BadValueException("has " + array.size() + " dimensions");
+                throw new Unreadable("has " + array.size() + " dimensions");
             }
             return JsonText.write(
                     out -> {
@@ -74,7 +75,7 @@ final class TextConverters {
                         for (int i = 0; i < dimensions; i++) {
                             Object item = getter.getElementOrNull(array, i);
                             if (item == null) {
-                                throw new BadValueException("has a NULL element");
+                                throw new Unreadable("has a NULL element");
                             }
                             Number number =
                                     item instanceof DecimalData decimal

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.bcp;
 
+import io.mssqlbcp.flink.types.Unreadable;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
@@ -66,7 +67,7 @@ final class Utf8Text {
             int slice = Math.min(SLICE, length - done);
             bytes.clear().put(in, from + done, slice).flip();
             if (decoder.reset().decode(bytes, chars.clear(), done + slice == length).isError()) {
-                throw new BadValueException("is not valid UTF-8");
+                throw new Unreadable("is not valid UTF-8");
             }
             int count = chars.position();
             if (out != null) {

@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.options.Options;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,19 +35,15 @@ public record Retries(Duration timeout) implements Serializable {
         T run() throws SQLException, InterruptedException;
     }
 
-    /** Has the last word on whether to try again. */
-    public interface Policy {
-        boolean retry(DatabaseException e, boolean transientError);
-    }
-
     public <T> T run(Session session, Work<T> work) throws SQLException, InterruptedException {
-        return run(session, work, (e, transientError) -> transientError);
+        return run(session, work, TransientException.class::isInstance);
     }
 
     /** For callers that cannot pass an interruption on. The thread stays marked as interrupted. */
-    public <T> T runOrFail(Session session, Work<T> work, Policy policy) throws SQLException {
+    public <T> T runOrFail(Session session, Work<T> work, Predicate<DatabaseException> retries)
+            throws SQLException {
         try {
-            return run(session, work, policy);
+            return run(session, work, retries);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new PermanentException("The statement was interrupted.", e);
@@ -57,7 +54,7 @@ public record Retries(Duration timeout) implements Serializable {
      * Each try first replaces a connection that was dropped while it was idle. When it throws, the
      * session's transaction has been rolled back.
      */
-    public <T> T run(Session session, Work<T> work, Policy policy)
+    public <T> T run(Session session, Work<T> work, Predicate<DatabaseException> retries)
             throws SQLException, InterruptedException {
         Backoff backoff = new Backoff(timeout, LONGEST_PAUSE);
         while (true) {
@@ -69,12 +66,10 @@ public record Retries(Duration timeout) implements Serializable {
                     session.disconnect();
                     throw new InterruptedException();
                 }
-                DatabaseException error = ServerErrors.classify(e);
-                boolean lostConnection = session.isConnected() && !session.reset();
-                if (!policy.retry(error, lostConnection || error instanceof TransientException)
-                        || e instanceof OutOfTime
-                        || !backoff.hasTimeLeft()) {
-                    throw lostConnection ? new TransientException(e, Kind.NO_CONNECTION) : e;
+                SQLException failure = session.resetAfter(e);
+                DatabaseException error = ServerErrors.classify(failure);
+                if (!retries.test(error) || e instanceof OutOfTime || !backoff.hasTimeLeft()) {
+                    throw failure;
                 }
                 if (error.is(Kind.UNAVAILABLE)) {
                     session.disconnect();

@@ -554,6 +554,13 @@ public final class Session implements AutoCloseable {
         return false;
     }
 
+    /**
+     * Resets after an error. Returns that error, or a transient one if the connection is gone too.
+     */
+    public SQLException resetAfter(SQLException e) {
+        return isConnected() && !reset() ? new TransientException(e, Kind.NO_CONNECTION) : e;
+    }
+
     /** Between transactions, replaces a connection that a gateway has dropped while it was idle. */
     public void ensureConnected() throws SQLException {
         WatchedConnection current = link;

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.connection;
 import io.mssqlbcp.flink.connection.DatabaseException.Kind;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import org.apache.flink.util.function.FunctionWithException;
 
 /** Where planning gets a session. A catalog lends its own, which spares each statement a login. */
@@ -32,16 +33,11 @@ public interface Sessions {
      */
     static <T> T askOn(Session session, FunctionWithException<Session, T, SQLException> work) {
         AtomicBoolean mayBeStale = new AtomicBoolean(session.isConnected());
-        try {
-            return new Retries(session.lockTimeout())
-                    .runOrFail(
-                            session,
-                            () -> work.apply(session),
-                            (e, mayPass) ->
-                                    e.is(Kind.LOCK_TIMEOUT, Kind.CONTENTION)
-                                            || (mayPass && mayBeStale.getAndSet(false)));
-        } catch (SQLException e) {
-            throw ServerErrors.refusal(e);
-        }
+        Predicate<DatabaseException> passes =
+                e ->
+                        e.is(Kind.LOCK_TIMEOUT, Kind.CONTENTION)
+                                || (e instanceof TransientException && mayBeStale.getAndSet(false));
+        Retries retries = new Retries(session.lockTimeout());
+        return ServerErrors.forUser(() -> retries.run(session, () -> work.apply(session), passes));
     }
 }

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.connection;
 import static java.util.stream.Collectors.joining;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.types.ResultRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;

@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.connection;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import java.sql.SQLException;
 
 /** Writes T-SQL from templates in a {@link SqlVocabulary} of its own, and runs it. */

@@ -57,16 +57,7 @@ public record Ddl(Session session) {
 
     /** Several statements, so the session should be transactional. */
     public void create(TableName table, TableDefinition definition) throws SQLException {
-        String clustered = definition.kind() == TableKind.CLUSTERED ? "CLUSTERED" : "NONCLUSTERED";
-        String key =
-                ", PRIMARY KEY " + clustered + " (" + Sql.quoteAll(definition.primaryKey()) + ")";
-        String columns = Sql.definitions(table, definition.columns());
-        session.update(
-                Sql.of(
-                        "CREATE TABLE {table} ({columns}{key})",
-                        table,
-                        columns,
-                        definition.primaryKey().isEmpty() ? "" : key));
+        session.update(definition.statement(table));
         if (definition.kind() == TableKind.COLUMNSTORE) {
             Index.COLUMNSTORE.create(session, table, table);
         }

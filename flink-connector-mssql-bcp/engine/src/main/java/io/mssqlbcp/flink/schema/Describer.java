@@ -2,7 +2,6 @@ package io.mssqlbcp.flink.schema;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.BatchedQuery;
 import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.PermanentException;
@@ -77,27 +76,17 @@ public record Describer(Session session) {
                         .formatted(name));
     }
 
-    /** Like {@link #describe(TableName)}, with another query in its round trip. */
-    public Optional<TableDescription> describe(TableName name, BatchedQuery<?> alongside)
-            throws SQLException {
-        return describe(List.of(name), List.of(alongside)).get(0);
-    }
-
     /** In one round trip for hundreds of them, and another for each synonym. */
     public List<Optional<TableDescription>> describeAll(List<TableName> names) throws SQLException {
-        return describe(names, List.of());
-    }
 
-    private List<Optional<TableDescription>> describe(
-            List<TableName> names, List<BatchedQuery<?>> alongside) throws SQLException {
         try {
             // A retry would roll a transaction back, so that is left to the transaction's owner.
             return session.isTransactional()
-                    ? read(names, alongside)
+                    ? read(names)
                     : RETRIES.runOrFail(
                             session,
-                            () -> read(names, alongside),
-                            (e, mayPass) -> e.is(DatabaseException.Kind.CATALOG_CHANGED));
+                            () -> read(names),
+                            e -> e.is(DatabaseException.Kind.CATALOG_CHANGED));
         } catch (PermanentException e) {
             throw e.is(DatabaseException.Kind.CATALOG_CHANGED)
                     ? new TransientException(
@@ -108,8 +97,7 @@ public record Describer(Session session) {
         }
     }
 
-    private List<Optional<TableDescription>> read(
-            List<TableName> names, List<BatchedQuery<?>> alongside) throws SQLException {
+    private List<Optional<TableDescription>> read(List<TableName> names) throws SQLException {
         Map<TableName, Optional<TableDescription>> described = new HashMap<>();
         for (TableGroup group : TableGroup.of(session, names)) {
             BatchedQuery<List<Integer>> ids = group.ids();
@@ -133,7 +121,7 @@ public record Describer(Session session) {
                         details.rules(),
                         details.foreignKeys());
             }
-            BatchedQuery.runTogether(session, Lists.concat(queries, alongside));
+            BatchedQuery.runTogether(session, queries);
             for (int i = 0; i < group.names().size(); i++) {
                 TableName name = group.names().get(i);
                 int id = ids.answer().get(0).get(i);
@@ -164,7 +152,7 @@ public record Describer(Session session) {
 
     private Optional<TableDescription> resolve(Found object, Details details) throws SQLException {
         return switch (object.type()) {
-            case "SN" -> read(List.of(baseOf(object)), List.of()).get(0);
+            case "SN" -> read(List.of(baseOf(object))).get(0);
             case "U", "V" -> Optional.of(description(object, details));
             default -> Optional.empty();
         };

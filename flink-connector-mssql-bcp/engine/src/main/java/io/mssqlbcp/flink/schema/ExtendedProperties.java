@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.schema;
 
-import io.mssqlbcp.flink.connection.BatchedQuery;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
@@ -42,52 +41,42 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
     private static final int MAX_LENGTH = 3750;
 
     record Property(String name, @Nullable String column, String value) {
+        boolean replaces(Property old) {
+            return name.equalsIgnoreCase(old.name) && Objects.equals(column, old.column);
+        }
+
         static Property read(ResultSet row) throws SQLException {
             return new Property(
                     row.getString(1), row.getString(2), Objects.toString(row.getString(3), ""));
         }
     }
 
-    /** Those of a table, for a round trip that it shares. */
-    public record Asked(BatchedQuery<Property> query) {
-        public Asked(Session session, TableName table) throws SQLException {
-            this(
-                    new CatalogViews(session)
-                            .batched(
-                                    """
-                                    SELECT name, COL_NAME(major_id, minor_id), CAST(value AS nvarchar(4000))
-                                    FROM sys.extended_properties WHERE class = 1 AND major_id = OBJECT_ID(?)\
-                                    """,
-                                    Property::read,
-                                    table.toString()));
-        }
-
-        public ExtendedProperties answer() {
-            String comment = "";
-            Map<String, String> columns = new HashMap<>();
-            Set<String> instants = new HashSet<>();
-            for (Property property : query.answer()) {
-                boolean isComment = property.name().equalsIgnoreCase(COMMENT);
-                if (property.column() == null) {
-                    comment = isComment ? property.value() : comment;
-                } else if (isComment) {
-                    columns.put(property.column(), property.value());
-                } else if (property.name().equalsIgnoreCase(INSTANTS)) {
-                    instants.add(property.column());
-                }
-            }
-            return new ExtendedProperties(new Comments(comment, columns), instants);
-        }
-    }
-
-    private static Asked ask(Session session, TableName table) throws SQLException {
-        Asked asked = new Asked(session, table);
-        BatchedQuery.runTogether(session, List.of(asked.query()));
-        return asked;
+    private static List<Property> of(Session session, TableName table) throws SQLException {
+        return new CatalogViews(session)
+                .query(
+                        """
+                        SELECT name, COL_NAME(major_id, minor_id), CAST(value AS nvarchar(4000))
+                        FROM sys.extended_properties WHERE class = 1 AND major_id = OBJECT_ID(?)\
+                        """,
+                        Property::read,
+                        table.toString());
     }
 
     public static ExtendedProperties read(Session session, TableName table) throws SQLException {
-        return ask(session, table).answer();
+        String comment = "";
+        Map<String, String> columns = new HashMap<>();
+        Set<String> instants = new HashSet<>();
+        for (Property property : of(session, table)) {
+            boolean isComment = property.name().equalsIgnoreCase(COMMENT);
+            if (property.column() == null) {
+                comment = isComment ? property.value() : comment;
+            } else if (isComment) {
+                columns.put(property.column(), property.value());
+            } else if (property.name().equalsIgnoreCase(INSTANTS)) {
+                instants.add(property.column());
+            }
+        }
+        return new ExtendedProperties(new Comments(comment, columns), instants);
     }
 
     /** Notes those of a table that was just created. */
@@ -115,20 +104,18 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
 
     public static void setComment(Session session, TableName table, String column, String comment)
             throws SQLException {
-        boolean had = read(session, table).comments().columns().containsKey(column);
-        replace(session, table, had, new Property(COMMENT, column, comment));
+        replace(session, table, new Property(COMMENT, column, comment));
     }
 
     public static void setInstants(Session session, TableName table, String column, boolean on)
             throws SQLException {
-        boolean had = read(session, table).instantColumns().contains(column);
-        replace(session, table, had, new Property(INSTANTS, column, on ? INSTANTS_NOTE : ""));
+        replace(session, table, new Property(INSTANTS, column, on ? INSTANTS_NOTE : ""));
     }
 
     /** The properties of the table itself whose names begin so. */
     public static Map<String, String> notes(Session session, TableName table, String prefix)
             throws SQLException {
-        return ask(session, table).query().answer().stream()
+        return of(session, table).stream()
                 .filter(property -> property.column() == null && property.name().startsWith(prefix))
                 .collect(Collectors.toMap(Property::name, Property::value));
     }
@@ -144,9 +131,9 @@ public record ExtendedProperties(Comments comments, Set<String> instantColumns)
     }
 
     /** An empty value only removes the column's property. */
-    private static void replace(Session session, TableName table, boolean had, Property property)
+    private static void replace(Session session, TableName table, Property property)
             throws SQLException {
-        if (had) {
+        if (of(session, table).stream().anyMatch(property::replaces)) {
             call(session, DROP, table, property.column(), property.name());
         }
         if (!property.value().isEmpty()) {

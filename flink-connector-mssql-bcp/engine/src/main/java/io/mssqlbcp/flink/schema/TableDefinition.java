@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.schema;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.TableKind;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.TableDescription.Column;
@@ -152,5 +153,16 @@ public record TableDefinition(
                 columns.stream().map(Column::of).toList(),
                 primaryKey,
                 kind == TableKind.COLUMNSTORE);
+    }
+
+    /** It makes the table and its key, but no columnstore and no properties. */
+    public String statement(TableName name) {
+        String clustered = kind == TableKind.CLUSTERED ? "" : "NONCLUSTERED ";
+        String key =
+                primaryKey.isEmpty()
+                        ? ""
+                        : ", PRIMARY KEY " + clustered + "(" + Sql.quoteAll(primaryKey) + ")";
+        return Sql.of(
+                "CREATE TABLE {name} ({columns}{key})", name, Sql.definitions(name, columns), key);
     }
 }

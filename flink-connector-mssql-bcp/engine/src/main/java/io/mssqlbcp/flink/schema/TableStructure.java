@@ -2,7 +2,6 @@ package io.mssqlbcp.flink.schema;
 
 import io.mssqlbcp.flink.MssqlOptions.TableKind;
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.BatchedQuery;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -79,37 +78,33 @@ public record TableStructure(List<SqlColumn> columns, List<Index> indexes) {
     }
 
     private static List<Listed> indexes(Session session, TableName table) throws SQLException {
-        BatchedQuery<Map.Entry<Integer, Index.Column>> columns =
-                new CatalogViews(session)
-                        .batched(
-                                """
-                                SELECT index_id, COL_NAME(object_id, column_id), is_descending_key, is_included_column
-                                FROM sys.index_columns WHERE object_id = OBJECT_ID(?)
-                                ORDER BY index_id, key_ordinal, index_column_id\
-                                """,
-                                row ->
-                                        Map.entry(
-                                                row.getInt(1),
-                                                new Index.Column(
-                                                        row.getString(2),
-                                                        row.getBoolean(3),
-                                                        row.getBoolean(4))),
-                                table.toString());
+        CatalogViews views = new CatalogViews(session);
+        List<Map.Entry<Integer, Index.Column>> columns =
+                views.query(
+                        """
+                        SELECT index_id, COL_NAME(object_id, column_id), is_descending_key, is_included_column
+                        FROM sys.index_columns WHERE object_id = OBJECT_ID(?)
+                        ORDER BY index_id, key_ordinal, index_column_id\
+                        """,
+                        row ->
+                                Map.entry(
+                                        row.getInt(1),
+                                        new Index.Column(
+                                                row.getString(2),
+                                                row.getBoolean(3),
+                                                row.getBoolean(4))),
+                        table.toString());
         // A partitioned index is on a partition scheme, which is no filegroup.
-        BatchedQuery<Listed> indexes =
-                new CatalogViews(session)
-                        .batched(
-                                """
-                                SELECT i.index_id, i.type, i.name, i.is_primary_key, i.is_unique_constraint, i.is_unique,
-                                  CASE WHEN i.has_filter = 0 AND i.is_disabled = 0 AND f.is_default = 1 THEN 1 ELSE 0 END
-                                FROM sys.indexes AS i
-                                LEFT JOIN sys.filegroups AS f ON f.data_space_id = i.data_space_id
-                                WHERE i.object_id = OBJECT_ID(?) AND i.is_hypothetical = 0 ORDER BY i.index_id\
-                                """,
-                                row -> listed(row, columns.answer()),
-                                table.toString());
-        BatchedQuery.runTogether(session, List.of(columns, indexes));
-        return indexes.answer();
+        return views.query(
+                """
+                SELECT i.index_id, i.type, i.name, i.is_primary_key, i.is_unique_constraint, i.is_unique,
+                  CASE WHEN i.has_filter = 0 AND i.is_disabled = 0 AND f.is_default = 1 THEN 1 ELSE 0 END
+                FROM sys.indexes AS i
+                LEFT JOIN sys.filegroups AS f ON f.data_space_id = i.data_space_id
+                WHERE i.object_id = OBJECT_ID(?) AND i.is_hypothetical = 0 ORDER BY i.index_id\
+                """,
+                row -> listed(row, columns),
+                table.toString());
     }
 
     private static Listed listed(ResultSet row, List<Map.Entry<Integer, Index.Column>> columns)

@@ -37,7 +37,6 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
     private final Queue<Split> splits = new ArrayDeque<>();
 
     private @Nullable Cursor cursor;
-    private boolean connected;
 
     /** The session is the reader's, and serves all the fetchers that it starts. */
     Fetcher(MssqlSource scan, Session session, BooleanSupplier closing) {
@@ -62,8 +61,7 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
     private boolean mayPass(Exception e) {
         return e instanceof SQLException server
                 && !(server instanceof SQLDataException)
-                && (ServerErrors.classify(server) instanceof TransientException
-                        || (connected && !session.reset()));
+                && ServerErrors.classify(session.resetAfter(server)) instanceof TransientException;
     }
 
     private RecordsWithSplitIds<Fetched> batchOf(Split split) throws SQLException, IOException {
@@ -71,7 +69,7 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
         if (rows == null) {
             checkResumable(split);
             session.ensureConnected();
-            connected = true;
+
             rows = new Cursor(scan.reading(), query, session, split.range(), scan.keepsKeys());
             cursor = rows;
         }

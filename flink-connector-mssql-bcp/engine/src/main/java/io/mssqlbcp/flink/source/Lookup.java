@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.source.query.Condition;
 import io.mssqlbcp.flink.source.query.KeyRange;
 import io.mssqlbcp.flink.source.query.Select;
@@ -160,7 +161,9 @@ public final class Lookup extends LookupFunction {
             return RETRIES.runOrFail(
                     requireNonNull(session),
                     () -> read(query),
-                    (e, mayPass) -> mayPass && failures.incrementAndGet() <= maxRetries);
+                    e ->
+                            e instanceof TransientException
+                                    && failures.incrementAndGet() <= maxRetries);
         } catch (SQLException | ValidationException e) {
             throw ReadException.ofLookup(reading, e);
         }

@@ -13,11 +13,9 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -27,7 +25,6 @@ import java.util.stream.Stream;
  * @param orders the ranges that their order numbers lie in; empty for all of the table's rows
  */
 public record Heap(TableName table, Twins twins, List<Range> orders) {
-    private static final int MAX_COUNTED_TOGETHER = 50;
 
     /** From {@code first} up to, and without, {@code limit}. */
     public record Range(long first, long limit) {}
@@ -60,30 +57,14 @@ public record Heap(TableName table, Twins twins, List<Range> orders) {
 
     /** Empty if the table is gone. */
     public OptionalLong count(Session session) throws SQLException {
-        return counts(List.of(this), session).get(0);
-    }
-
-    /** The same for each, in few queries unless one is gone. */
-    public static List<OptionalLong> counts(List<Heap> heaps, Session session) throws SQLException {
-        List<OptionalLong> counts = new ArrayList<>();
-        for (List<Heap> some : Lists.chunks(heaps, MAX_COUNTED_TOGETHER)) {
-            StringJoiner sql = new StringJoiner(" UNION ALL ", "", " ORDER BY place");
-            for (int i = 0; i < some.size(); i++) {
-                sql.add("SELECT " + i + " AS place, COUNT_BIG(*) AS counted" + some.get(i).from());
+        try {
+            return OptionalLong.of(session.number("SELECT COUNT_BIG(*)" + from()));
+        } catch (PermanentException e) {
+            if (!e.is(DatabaseException.Kind.OBJECT_MISSING)) {
+                throw e;
             }
-            try {
-                counts.addAll(
-                        session.query(sql.toString(), row -> OptionalLong.of(row.getLong(2))));
-            } catch (PermanentException e) {
-                if (!e.is(DatabaseException.Kind.OBJECT_MISSING)) {
-                    throw e;
-                }
-                for (Heap heap : some) {
-                    counts.add(some.size() == 1 ? OptionalLong.empty() : heap.count(session));
-                }
-            }
+            return OptionalLong.empty();
         }
-        return counts;
     }
 
     /** A query for some of the columns of {@code layout}, with the types that it has. */

@@ -2,12 +2,12 @@ package io.mssqlbcp.flink.staging;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
 import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
 import java.nio.ByteBuffer;

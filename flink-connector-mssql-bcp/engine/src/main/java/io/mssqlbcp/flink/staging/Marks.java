@@ -1,9 +1,9 @@
 package io.mssqlbcp.flink.staging;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;

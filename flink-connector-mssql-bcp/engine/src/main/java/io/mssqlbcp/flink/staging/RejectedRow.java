@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.staging;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.OwnRows;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.util.Arrays;
 import java.util.List;
@@ -101,7 +102,7 @@ public record RejectedRow(
                         change == null ? null : change.operation().name(),
                         change == null || change.key().isEmpty()
                                 ? null
-                                : RowJson.select(json, SqlColumn.names(change.key())),
+                                : JsonObject.parse(json).select(SqlColumn.names(change.key())),
                         change == null ? null : change.order(),
                         change == null ? null : change.options(),
                         hold));

@@ -2,9 +2,9 @@ package io.mssqlbcp.flink.staging;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.types.SqlColumn;

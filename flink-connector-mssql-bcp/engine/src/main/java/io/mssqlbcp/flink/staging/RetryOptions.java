@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.time.ZoneId;
@@ -54,7 +55,8 @@ public final class RetryOptions {
     public static Map<String, String> read(@Nullable String json) {
         Map<String, String> all = new HashMap<>();
         if (json != null) {
-            RowJson.fields(json).forEach((key, value) -> all.put(key, value.text()));
+            JsonObject stored = JsonObject.parse(json);
+            stored.names().forEach(key -> all.put(key, stored.text(key)));
         }
         return kept(all);
     }

@@ -1,27 +1,24 @@
 package io.mssqlbcp.flink.staging;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowFormat;
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.common.RowTypes;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.types.Dialect;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.ShownTypes;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.Base64;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,8 +48,7 @@ public final class RowJson {
     /** Beyond this, writing a number out in full would take long, and it fits no column. */
     private static final int MAX_SCALE = 1100;
 
-    /** A string's content, or any other value's JSON. */
-    public record Value(JsonToken token, String text) {}
+    private static final Map<String, String> BITS = Map.of("true", "1", "false", "0");
 
     private RowJson() {}
 
@@ -128,68 +124,6 @@ public final class RowJson {
         return EnumSet.range(SqlType.Kind.DATE, SqlType.Kind.DATETIMEOFFSET).contains(kind);
     }
 
-    /** An object's fields, in its order. */
-    public static Map<String, Value> fields(String json) {
-        try (JsonParser parser = JsonText.FACTORY.createParser(json)) {
-            Map<String, Value> fields = new LinkedHashMap<>();
-            if (parser.nextToken() != JsonToken.START_OBJECT) {
-                throw new Unreadable("It is no JSON object.");
-            }
-            while (parser.nextToken() == JsonToken.FIELD_NAME) {
-                String name = parser.currentName();
-                JsonToken token = parser.nextToken();
-                int start = (int) parser.currentTokenLocation().getCharOffset();
-                String text =
-                        token.isStructStart()
-                                ? json.substring(
-                                        start,
-                                        (int)
-                                                parser.skipChildren()
-                                                        .currentLocation()
-                                                        .getCharOffset())
-                                : parser.getText();
-                if (fields.put(name, new Value(token, text)) != null) {
-                    throw new Unreadable("Its JSON has the field '" + name + "' twice.");
-                }
-            }
-            if (parser.nextToken() != null) {
-                throw new Unreadable("Its JSON goes on after the object.");
-            }
-            return fields;
-        } catch (IOException e) {
-            throw new Unreadable(
-                    "Its JSON is malformed: "
-                            + (e instanceof JsonProcessingException known
-                                    ? known.getOriginalMessage()
-                                    : e.getMessage())
-                            + ".");
-        }
-    }
-
-    /** The object with only these of its fields. */
-    public static String select(String json, List<String> names) {
-        return object(fields(json), names);
-    }
-
-    /** An object with these of the fields. */
-    public static String object(Map<String, Value> fields, List<String> names) {
-        return JsonText.write(
-                out -> {
-                    out.writeStartObject();
-                    for (String name : names) {
-                        Value value =
-                                fields.getOrDefault(name, new Value(JsonToken.VALUE_NULL, "null"));
-                        out.writeFieldName(name);
-                        if (value.token() == JsonToken.VALUE_STRING) {
-                            out.writeString(value.text());
-                        } else {
-                            out.writeRawValue(value.text());
-                        }
-                    }
-                    out.writeEndObject();
-                });
-    }
-
     /** The fields that {@link #read} gives. The sink's own converters parse their text. */
     public static RowType rowType(List<SqlColumn> columns) {
         return RowTypes.of(
@@ -216,35 +150,29 @@ public final class RowJson {
     }
 
     /** A column that has no field is NULL. */
-    public static GenericRowData read(Map<String, Value> fields, List<SqlColumn> columns) {
+    public static GenericRowData read(JsonObject fields, List<SqlColumn> columns) {
         GenericRowData row = new GenericRowData(columns.size());
         for (int i = 0; i < columns.size(); i++) {
-            Value value = fields.get(columns.get(i).name());
-            if (value != null && value.token() != JsonToken.VALUE_NULL) {
+            JsonValue value = fields.find(columns.get(i).name());
+            if (value != null) {
                 row.setField(i, read(value, columns.get(i)));
             }
         }
         return row;
     }
 
-    private static Object read(Value value, SqlColumn column) {
-        String text =
-                value.token().isBoolean()
-                        ? (value.token() == JsonToken.VALUE_TRUE ? "1" : "0")
-                        : value.text();
+    private static Object read(JsonValue value, SqlColumn column) {
+        String text = value.quoted() ? value.text() : BITS.getOrDefault(value.text(), value.text());
         try {
             return switch (column.type().kind()) {
                 case BINARY, VARBINARY, IMAGE ->
-                        Base64.getDecoder()
-                                .decode(value.token() == JsonToken.VALUE_STRING ? text : "?");
+                        Base64.getDecoder().decode(value.quoted() ? text : "?");
                 case VECTOR ->
                         Optional.ofNullable(JsonText.floats(text))
                                 .orElseThrow(IllegalArgumentException::new);
                 default ->
                         StringData.fromString(
-                                value.token().isNumeric()
-                                        ? number(text, column.type().kind())
-                                        : text);
+                                value.isNumber() ? number(text, column.type().kind()) : text);
             };
         } catch (IllegalArgumentException e) {
             throw new Unreadable(

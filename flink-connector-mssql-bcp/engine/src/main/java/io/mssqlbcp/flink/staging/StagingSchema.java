@@ -6,7 +6,6 @@ import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.Ddl;
@@ -47,17 +46,6 @@ public record StagingSchema(String name) implements Serializable {
             throws SQLException {
         refuseLedgerDatabase(session);
         ensure(session, heap, () -> new Ddl(session).createHeap(heap, columns));
-    }
-
-    /** Like {@link #createHeap}, in one round trip, for a session that has called that before. */
-    public void createNextHeap(Session session, TableName heap, List<SqlColumn> columns)
-            throws SQLException {
-        try {
-            new Ddl(session).createHeap(heap, columns);
-        } catch (PermanentException e) {
-            // An earlier try may have made it.
-            createHeap(session, heap, columns);
-        }
     }
 
     /** Like {@link #createHeap}, within the session's transaction. The schema must be there. */
@@ -252,11 +240,11 @@ public record StagingSchema(String name) implements Serializable {
             creation.run();
             session.commit();
         } catch (SQLException e) {
-            if (!session.reset()) {
-                // Whether another session has made it can only be asked on a new connection.
-                throw new TransientException(e, DatabaseException.Kind.NO_CONNECTION);
-            } else if (!exists.get()) {
-                throw e;
+            SQLException failure = session.resetAfter(e);
+            // Without its connection, only the next try can tell whether another session has made
+            // it.
+            if (!failure.equals(e) || !exists.get()) {
+                throw failure;
             }
         }
     }

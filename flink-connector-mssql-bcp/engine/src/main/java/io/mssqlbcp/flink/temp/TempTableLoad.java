@@ -1,8 +1,8 @@
 package io.mssqlbcp.flink.temp;
 
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDefinition;

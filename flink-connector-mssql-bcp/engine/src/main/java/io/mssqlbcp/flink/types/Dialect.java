@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.types;
 
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import java.util.Collections;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +22,6 @@ public enum Dialect {
                     + " CAST(SERVERPROPERTY('BabelfishVersion') AS nvarchar(128))";
 
     private static final int FABRIC_WAREHOUSE_EDITION = 11;
-    private static final String ADVISORY_LOCK =
-            "pg_catalog.pg_locks WHERE locktype = 'advisory' AND CAST(objid AS bigint) = ";
 
     private final String product;
 
@@ -196,12 +195,14 @@ public enum Dialect {
      * autovacuum's, which gives way by itself.
      */
     public Optional<String> usersOfTables(int count) {
-        String ids = String.join(", ", Collections.nCopies(count, "OBJECT_ID(?)"));
         String query =
-                "SELECT CAST(virtualtransaction AS varchar(50)) FROM pg_catalog.pg_locks WHERE pid"
-                        + " <> @@SPID AND mode <> 'ShareUpdateExclusiveLock' AND CAST(relation AS"
-                        + " bigint) IN (";
-        return this == BABELFISH ? Optional.of(query + ids + ")") : Optional.empty();
+                SqlVocabulary.NONE.fill(
+                        """
+                        SELECT CAST(virtualtransaction AS varchar(50)) FROM pg_catalog.pg_locks WHERE pid <> @@SPID \
+                        AND mode <> 'ShareUpdateExclusiveLock' AND CAST(relation AS bigint) IN ({ids})\
+                        """,
+                        String.join(", ", Collections.nCopies(count, "OBJECT_ID(?)")));
+        return Optional.of(query).filter(any -> this == BABELFISH);
     }
 
     /**
@@ -216,26 +217,35 @@ public enum Dialect {
      * lock of that number.
      */
     public SharedLock sharedLock(String name, int number) {
+        SqlVocabulary words = SqlVocabulary.NONE.with("name", name).with("number", number);
         if (this == BABELFISH) {
-            String lockRow = ADVISORY_LOCK + number;
-            String call = "SELECT CAST(pg_catalog.%s(CAST(" + number + " AS bigint)) AS int)";
+            String lock =
+                    words.fill(
+                            "pg_catalog.pg_locks WHERE locktype = 'advisory' AND CAST(objid AS"
+                                    + " bigint) = {number}");
             return new SharedLock(
-                    "IF NOT EXISTS (SELECT 1 FROM "
-                            + lockRow
-                            + " AND pid = @@SPID) "
-                            + call.formatted("pg_try_advisory_lock_shared"),
-                    call.formatted("pg_advisory_unlock_shared"),
-                    "SELECT COUNT(*) FROM " + lockRow);
+                    words.fill(
+                            "IF NOT EXISTS (SELECT 1 FROM {lock} AND pid = @@SPID) SELECT"
+                                + " CAST(pg_catalog.pg_try_advisory_lock_shared(CAST({number} AS"
+                                + " bigint)) AS int)",
+                            lock),
+                    words.fill(
+                            "SELECT CAST(pg_catalog.pg_advisory_unlock_shared(CAST({number} AS"
+                                    + " bigint)) AS int)"),
+                    "SELECT COUNT(*) FROM " + lock);
         }
-        String mode = "IF APPLOCK_MODE('public', N'" + name + "', 'Session')";
+        String mode = words.fill("APPLOCK_MODE('public', N'{name}', 'Session')");
         return new SharedLock(
-                mode
-                        + " = 'NoLock' EXEC sp_getapplock N'"
-                        + name
-                        + "', 'Shared', 'Session', 0, 'public'",
+                words.fill(
+                        "IF {mode} = 'NoLock' EXEC sp_getapplock N'{name}', 'Shared', 'Session', 0,"
+                                + " 'public'",
+                        mode),
                 // sp_getapplock fails without an error, and this one raises 1223 then.
-                mode + " <> 'NoLock' EXEC sp_releaseapplock N'" + name + "', 'Session', 'public'",
-                "SELECT 1 - APPLOCK_TEST('public', N'" + name + "', 'Exclusive', 'Session')");
+                words.fill(
+                        "IF {mode} <> 'NoLock' EXEC sp_releaseapplock N'{name}', 'Session',"
+                                + " 'public'",
+                        mode),
+                words.fill("SELECT 1 - APPLOCK_TEST('public', N'{name}', 'Exclusive', 'Session')"));
     }
 
     /** Its name, for a message. */

@@ -5,7 +5,6 @@ import java.sql.ResultSet;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
@@ -56,13 +55,6 @@ public final class ResultRows {
         for (int i = 0; i < fields.length; i++) {
             nullable[i] = rowType.getTypeAt(i).isNullable();
             fields[i] = FieldReaders.of(columns.get(i), rowType.getTypeAt(i), zone, guard);
-        }
-    }
-
-    /** Refuses a column that cannot be read as its field's type. */
-    public static void check(List<SqlColumn> columns, RowType rowType) {
-        for (int i = 0; i < columns.size(); i++) {
-            FieldReaders.of(columns.get(i), rowType.getTypeAt(i), ZoneOffset.UTC, TimeGuard.OFF);
         }
     }
 

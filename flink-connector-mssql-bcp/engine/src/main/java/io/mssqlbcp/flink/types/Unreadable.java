@@ -1,7 +1,7 @@
 package io.mssqlbcp.flink.types;
 
 /** A value, or a whole record, cannot be read, which makes it a bad row. The message says why. */
-public final class Unreadable extends RuntimeException {
+public class Unreadable extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     public Unreadable(String reason) {

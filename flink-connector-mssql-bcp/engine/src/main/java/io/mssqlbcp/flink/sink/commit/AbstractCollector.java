@@ -16,7 +16,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.TreeMap;
 import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -43,9 +42,6 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
     private transient Session session;
     private transient UnpublishedLoads unpublished;
 
-    /** The carried bytes of what each checkpoint that has not completed is to publish. */
-    private transient TreeMap<Long, Long> unconfirmed;
-
     private final long maxBytes;
 
     @SuppressWarnings("NullAway.Init") // Flink calls initializeState first
@@ -64,15 +60,13 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
         super.initializeState(context);
         session = Session.autoCommit(sinks.get(0).settings().connector());
         lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
-        unconfirmed = new TreeMap<>();
+
         unpublished = new UnpublishedLoads();
         unpublished.reportTo(getMetricGroup());
     }
 
     boolean isOverBudget(long heldBytes) {
-        return heldBytes > 0
-                && heldBytes + unconfirmed.values().stream().mapToLong(Long::longValue).sum()
-                        > maxBytes;
+        return heldBytes > 0 && heldBytes + unpublished.carriedBytes() > maxBytes;
     }
 
     /** Sends loads to the committer, and counts their rows until the checkpoint completes. */
@@ -85,21 +79,18 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
                         output.collect(
                                 new StreamRecord<>(
                                         new CommittableWithLineage<>(load, checkpointId, 0))));
-        unpublished.add(loads);
-        if (loads.stream().anyMatch(load -> !load.isEmpty())) {
-            unconfirmed.put(checkpointId, loads.stream().mapToLong(Load::carriedBytes).sum());
-        }
+        unpublished.add(loads, checkpointId);
     }
 
     @Override
     public void notifyCheckpointComplete(long checkpointId) throws Exception {
         super.notifyCheckpointComplete(checkpointId);
-        unconfirmed.headMap(checkpointId, true).clear();
+
         unpublished.removeUpTo(checkpointId);
     }
 
     int unconfirmedCheckpoints() {
-        return unconfirmed.size();
+        return unpublished.checkpoints();
     }
 
     /** The same rows, in staging tables. */

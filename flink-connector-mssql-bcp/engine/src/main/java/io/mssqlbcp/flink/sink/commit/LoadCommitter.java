@@ -93,7 +93,7 @@ public final class LoadCommitter implements Committer<Load> {
         }
         this.busy = BusySignal.of(sinks.get(0).job(), context.getJobInfo());
         this.signals = sinks.stream().anyMatch(sink -> sink.job().publishesAtCheckpoints());
-        this.transaction = new LoadTransaction(sinks, session);
+        this.transaction = new LoadTransaction(session);
         this.jobInfo = context.getJobInfo();
         unpublished.reportTo(context.metricGroup());
         this.rowsPublished = context.metricGroup().counter("rowsPublished");
@@ -145,7 +145,7 @@ public final class LoadCommitter implements Committer<Load> {
                         .toList();
         long start = System.nanoTime();
         publishedHere = false;
-        unpublished.add(loads);
+        unpublished.add(loads, 0);
         for (List<Load> together : new Transactions(load -> account(load).sink).of(loads)) {
             publish(together, loads);
         }

@@ -77,7 +77,7 @@ public final class LocalLoad {
         this.session = session;
         this.options = options;
         this.name = name;
-        this.transaction = new LoadTransaction(List.of(), session);
+        this.transaction = new LoadTransaction(session);
         this.ledger = ledger;
     }
 

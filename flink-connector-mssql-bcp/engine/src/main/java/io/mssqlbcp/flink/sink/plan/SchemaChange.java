@@ -198,6 +198,11 @@ public final class SchemaChange {
                 .toList();
     }
 
+    private TableDefinition definition() {
+        return new TableDefinition(
+                changedColumns(), requireNonNull(after).primaryKey(), kind, properties);
+    }
+
     private Optional<Column> present(SqlColumn column) {
         return requireNonNull(before).columns().stream()
                 .filter(each -> each.name().equals(column.name()))
@@ -207,12 +212,7 @@ public final class SchemaChange {
     /** The T-SQL, for a message. */
     public String statements() {
         if (before == null) {
-            List<String> key = requireNonNull(after).primaryKey();
-            return Sql.of(
-                    "CREATE TABLE {name} ({columns}{key});",
-                    name,
-                    Sql.definitions(name, changedColumns()),
-                    key.isEmpty() ? "" : ", PRIMARY KEY (" + Sql.quoteAll(key) + ")");
+            return definition().statement(name) + ";";
         }
         return changedColumns().stream()
                 .map(column -> statement(column) + ";")
@@ -278,13 +278,7 @@ public final class SchemaChange {
                     session.runDeferred();
                     ddl.createSchema(name.schema());
                 }
-                ddl.create(
-                        name,
-                        new TableDefinition(
-                                changedColumns(),
-                                requireNonNull(after).primaryKey(),
-                                kind,
-                                properties));
+                ddl.create(name, definition());
                 return;
             }
             for (SqlColumn column : changedColumns()) {

@@ -4,7 +4,6 @@ import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Sessions;
-import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
@@ -15,8 +14,6 @@ import io.mssqlbcp.flink.source.MssqlSource;
 import io.mssqlbcp.flink.source.query.Query.Reads;
 import io.mssqlbcp.flink.staging.RetryOptions;
 import io.mssqlbcp.flink.types.Dialect;
-import io.mssqlbcp.flink.types.SqlColumn;
-import io.mssqlbcp.flink.types.SqlType.Kind;
 import java.time.ZoneId;
 import java.util.Collection;
 import java.util.Optional;
@@ -127,20 +124,9 @@ public record SyncPlan(SinkSettings settings, SyncRules sync, ZoneId zone, Diale
     /** Only a table with a key has soft deletes, and each may spell their column its own way. */
     @Override
     public MergeRule ruleFor(TableDescription table, Layout layout) {
-        String flag = settings.rule().softDelete();
-        if (flag == null || !layout.isUpsert()) {
-            return new MergeRule.LastWins(null);
-        }
-
-        SqlColumn column = table.readable(flag);
-
-        if (table.primaryKey().contains(column.name())
-                || !(column.type().kind() == Kind.BIT
-                        || (column.type().hasDate() && column.nullable()))) {
-            throw new ValidationException(
-                    "'sink.soft-delete-column' names %s of %s, which must be outside the key, and a bit or a time that may be NULL."
-                            .formatted(Sql.quote(column.name()), table.name()));
-        }
-        return new MergeRule.LastWins(column.name());
+        return layout.isUpsert()
+                ? new RuleColumns(table, layout.values())
+                        .resolve(MergeRule.of(settings.options()), layout.key())
+                : new MergeRule.LastWins(null);
     }
 }

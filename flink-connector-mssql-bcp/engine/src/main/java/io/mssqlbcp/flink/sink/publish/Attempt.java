@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.schema.KnownTables;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.sink.work.Shortcut;
 import java.sql.SQLException;
@@ -20,12 +21,14 @@ import org.apache.flink.util.function.ThrowingConsumer;
 final class Attempt {
     final LoadTransaction transaction;
     final ScratchTables scratch;
+    final KnownTables known;
     final ScheduledLoads scheduled = new ScheduledLoads();
     final Instant now = Instant.now();
 
     Attempt(LoadTransaction transaction) {
         this.transaction = transaction;
         this.scratch = new ScratchTables(transaction.session);
+        this.known = new KnownTables(transaction.session);
     }
 
     List<SinkShare.Counts> apply(List<SinkShare> shares) throws SQLException {
@@ -40,12 +43,9 @@ final class Attempt {
         TableSwap.swapIn(loads.stream().flatMap(load -> load.swap().stream()).toList());
         each(loads, SinkLoad::define);
         each(loads, SinkLoad::begin);
-        // A user's T-SQL may have changed any table. And with an old description, rules that are
-        // off could be switched on.
-        if (shares.stream()
-                .map(SinkShare::settings)
-                .anyMatch(settings -> settings.hasPreSql() || !settings.keepsRulesOn())) {
-            transaction.known.forgetAll();
+        if (shares.stream().anyMatch(share -> share.settings().hasPreSql())) {
+            // A user's T-SQL may have changed any table.
+            known.forgetAll();
         }
         each(loads, SinkLoad::findTables);
 
@@ -57,7 +57,7 @@ final class Attempt {
         if (stillWait && loads.stream().anyMatch(SinkLoad::hasInput)) {
             publishInherited(loads);
         }
-        transaction.known.verify();
+        known.verify();
 
         each(loads, SinkLoad::finish);
         loads.forEach(SinkLoad::dropStaged);
@@ -95,7 +95,7 @@ final class Attempt {
     private boolean publishInherited(List<SinkLoad> loads) throws SQLException {
         Map<SinkLoad, SinkLoad> hosts = new LinkedHashMap<>();
         for (InheritedRows.Inherited found :
-                new InheritedRows(transaction.session, transaction.known).find(loads)) {
+                new InheritedRows(transaction.session, known).find(loads)) {
             // They yield to the changes that a scheduler has seen to.
             transaction.shortcutsOf(found.table()).ruleOut(Shortcut.WHOLE_STEPS);
             hosts.put(

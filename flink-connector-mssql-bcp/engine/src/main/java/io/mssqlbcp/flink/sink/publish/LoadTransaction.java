@@ -6,10 +6,8 @@ import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.KnownTables;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.schedule.Rejections;
 import io.mssqlbcp.flink.sink.work.Shortcut;
 import io.mssqlbcp.flink.sink.work.Shortcuts;
 import java.sql.SQLException;
@@ -35,7 +33,6 @@ public final class LoadTransaction {
     private static final TableName RELATED = TableName.temp("#related");
 
     final Session session;
-    final KnownTables known;
 
     /** Those that concern the whole transaction. */
     final Shortcuts shortcuts = new Shortcuts();
@@ -49,16 +46,8 @@ public final class LoadTransaction {
 
     private @Nullable SQLException swapRefusal;
 
-    public LoadTransaction(List<JobSink> sinks, Session session) {
+    public LoadTransaction(Session session) {
         this.session = session;
-        this.known =
-                new KnownTables(
-                        session,
-                        sinks.stream()
-                                .map(JobSink::plan)
-                                .filter(plan -> !plan.changesDefinition())
-                                .flatMap(plan -> plan.described().stream())
-                                .toList());
     }
 
     /**
@@ -79,27 +68,13 @@ public final class LoadTransaction {
                         e.shortcut,
                         ServerErrors.text(e));
                 swapRefusal = e.shortcut == Shortcut.SWAP ? e : swapRefusal;
-                known.forgetAll();
             }
         }
     }
 
     /** Within {@link #run}. Returns the counts of each share. */
     public List<SinkShare.Counts> apply(List<SinkShare> shares) throws SQLException {
-        if (!shortcuts.allow(Shortcut.KNOWN_DESCRIPTIONS)) {
-            known.forgetAll();
-        }
-        known.begin();
-        try {
-            return new Attempt(this).apply(shares);
-        } catch (PermanentException e) {
-            // A table that has changed can cause nearly any error, but none that other rows
-            // explain.
-            boolean explained = e.isConflict() || e instanceof Rejections.Refused;
-            throw known.mayBeStale() && !explained
-                    ? shortcuts.giveUp(Shortcut.KNOWN_DESCRIPTIONS, e)
-                    : e;
-        }
+        return new Attempt(this).apply(shares);
     }
 
     /** Marks the claimed parts as published. It is the last thing before the {@code COMMIT}. */
@@ -114,7 +89,6 @@ public final class LoadTransaction {
 
     public void committed(List<SinkShare> shares) {
         shares.forEach(share -> committed.add(share.sink()));
-        known.committed();
     }
 
     boolean hasCommitted(JobSink sink) {

@@ -7,8 +7,8 @@ import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.staging.RejectedRows;
-import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.StagedRows;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.sql.SQLException;
@@ -97,7 +97,7 @@ final class NewerChanges {
     /** False if another job has upserted on another key. */
     private static boolean hasFields(String json, Set<String> names) {
         try {
-            return RowJson.fields(json).keySet().equals(names);
+            return Set.copyOf(JsonObject.parse(json).names()).equals(names);
         } catch (Unreadable e) {
             return false;
         }

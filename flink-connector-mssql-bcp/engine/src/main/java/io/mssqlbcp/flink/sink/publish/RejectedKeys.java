@@ -1,6 +1,5 @@
 package io.mssqlbcp.flink.sink.publish;
 
-import io.mssqlbcp.flink.bcp.BadValueException;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
@@ -14,6 +13,7 @@ import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.StagedRows;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
@@ -54,10 +54,10 @@ public record RejectedKeys(StagedRows rows, List<String> key) {
                                 session.dialect()));
         for (RejectedRows.Key each : keys) {
             try {
-                GenericRowData row = RowJson.read(RowJson.fields(each.json()), values);
+                GenericRowData row = RowJson.read(JsonObject.parse(each.json()), values);
                 row.setField(key.size(), StringData.fromString(Long.toString(each.id())));
                 rows.add(row, each.order(), false);
-            } catch (BadValueException | Unreadable e) {
+            } catch (Unreadable e) {
                 // No row can have this key.
             }
         }

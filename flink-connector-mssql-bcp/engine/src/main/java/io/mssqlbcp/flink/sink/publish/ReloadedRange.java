@@ -12,8 +12,8 @@ import io.mssqlbcp.flink.sink.state.WaitingBatch;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RetryOptions;
-import io.mssqlbcp.flink.staging.RowJson;
 import io.mssqlbcp.flink.staging.WaitingRows;
+import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.sql.SQLException;
@@ -21,7 +21,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,22 +102,15 @@ record ReloadedRange(TablePlan plan, TableName table, Session session, ScratchTa
         List<String> names = SqlColumn.names(named);
         List<RejectedRows.Key> values = new ArrayList<>();
         for (RejectedRows.Stored row : rows) {
-            fields(row)
-                    .filter(fields -> fields.keySet().containsAll(names))
-                    .ifPresent(
-                            fields ->
-                                    values.add(
-                                            new RejectedRows.Key(
-                                                    row.id(), RowJson.object(fields, names), 0)));
+            try {
+                JsonObject fields = JsonObject.parse(row.json());
+                if (fields.names().containsAll(names)) {
+                    values.add(new RejectedRows.Key(row.id(), fields.select(names), 0));
+                }
+            } catch (Unreadable e) {
+                // It has no values to judge.
+            }
         }
         return RejectedKeys.stage(session, scratch, table, named, values).meet(session, range);
-    }
-
-    private static Optional<Map<String, RowJson.Value>> fields(RejectedRows.Stored row) {
-        try {
-            return Optional.of(RowJson.fields(row.json()));
-        } catch (Unreadable e) {
-            return Optional.empty();
-        }
     }
 }

@@ -38,8 +38,6 @@ import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +83,7 @@ final class SinkLoad {
         this.settings = plan.settings();
         this.attempt = attempt;
         this.session = attempt.transaction.session;
-        this.known = attempt.transaction.known;
+        this.known = attempt.known;
         this.scratch = attempt.scratch;
 
         this.early = new EarlyRows(share, session);
@@ -186,17 +184,9 @@ final class SinkLoad {
     }
 
     private void verify() throws SQLException {
-        Collection<List<Batch.Staged>> byHeap = heaps().values();
-        Iterator<OptionalLong> counts =
-                Heap.counts(
-                                Heap.merged(
-                                        byHeap.stream()
-                                                .flatMap(List::stream)
-                                                .map(Batch.Staged::rows)),
-                                session)
-                        .iterator();
-        for (List<Batch.Staged> staged : byHeap) {
-            OptionalLong count = counts.next();
+        for (List<Batch.Staged> staged : heaps().values()) {
+            OptionalLong count =
+                    Heap.merged(staged.stream().map(Batch.Staged::rows)).get(0).count(session);
             if (count.orElse(-1) != Batch.rowsIn(staged)) {
                 throw new PermanentException(
                         "Rows would be lost: the staging table %s should have %s rows, but %s. Restore it, or start the job without state and load these rows again."
@@ -237,7 +227,6 @@ final class SinkLoad {
         } else if (swap != null) {
             tally.add(Step.DELETE, swap.overwritten());
             tally.add(Step.INSERT, Batch.rowsIn(Batch.boundFor(Destination.TARGET, messages)));
-            known.changed(List.of(load.target()));
         } else if (load.purpose() == Purpose.CREATE || load.purpose() == Purpose.REPLACE) {
             if (!(plan instanceof TablePlan one) || one.created() == null) {
                 throw new PermanentException(
@@ -352,7 +341,7 @@ final class SinkLoad {
                 attempt.transaction.shortcutsOf(table),
                 tally,
                 attempt.now.atZone(plan.zone()).toOffsetDateTime(),
-                plan instanceof SyncPlan ? rejections::rivals : null);
+                plan instanceof SyncPlan ? rejections.rivals() : null);
     }
 
     RowScheduler.Rows toSchedule(Layout encoded, WorkTable work) {

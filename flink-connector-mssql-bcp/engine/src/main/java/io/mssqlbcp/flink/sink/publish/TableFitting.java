@@ -13,7 +13,6 @@ import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -30,22 +29,12 @@ record TableFitting(
     /** Returns the tables that it has created. */
     Set<TableName> fitAll() throws SQLException {
         known.read(messages.keySet());
-        List<TableName> unfit = new ArrayList<>();
-        for (TableName name : messages.keySet()) {
-            if (change(name).isNeeded()) {
-                unfit.add(name);
-            }
-        }
-        if (known.mayBeStale()) {
-            // No DDL goes by an old description.
-            known.forget(unfit);
-            known.read(unfit);
-        }
+
         // After a restore, the load may name one table in several ways.
         Map<TableName, List<TableName>> spellings =
                 Lists.groupBy(List.copyOf(messages.keySet()), SyncRules::folded);
         Set<TableName> created = new HashSet<>();
-        for (TableName name : unfit) {
+        for (TableName name : messages.keySet()) {
             SchemaChange change = change(name);
             if (change.isNeeded()) {
                 if (known.find(name).isEmpty()) {

@@ -102,7 +102,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Section section, boole
         if (section.truncation().isPresent()) {
             merge.deleteAll(section.truncation().getAsLong());
         }
-        return merge.finish(sink.rejections()::withoutRow);
+        return merge.finish(sink.rejections().withoutRow());
     }
 
     /** Once it is {@link #ready}. */

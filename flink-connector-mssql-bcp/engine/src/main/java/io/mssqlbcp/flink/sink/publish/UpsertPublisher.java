@@ -56,7 +56,7 @@ final class UpsertPublisher implements Publisher {
         if (work.gather(rows, inputRows, tellSpellings)) {
             rows = target.scratch().copy(rows, layout);
             TableName copy = rows.heaps().get(0).table();
-            WorkTable.Refusal refusal = target.rivals();
+            WorkTable.BadRows refusal = target.rivals();
             if (refusal != null) {
                 new RivalKeys(changes).remove(copy, refusal);
             }

@@ -11,7 +11,6 @@ import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.CarriedRows;
-import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.RivalKeys;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
 import io.mssqlbcp.flink.sink.work.ShownRow;
@@ -94,39 +93,34 @@ public final class Rejections {
         };
     }
 
-    WorkTable.BadRows because(WorkTable work, String reason) {
-        return refusing(work, reason, UnaryOperator.identity());
+    WorkTable.BadRows because(String reason) {
+        return refusing(reason, UnaryOperator.identity());
     }
 
     /** For rows that lie, or whose key's stored row lies, outside the range of an overwrite. */
-    WorkTable.BadRows outsideRange(WorkTable work, String reason) {
+    WorkTable.BadRows outsideRange(String reason) {
         return refusing(
-                work,
-                reason,
-                row -> row.held("It would change the table outside 'sink.replace-where'."));
+                reason, row -> row.held("It would change the table outside 'sink.replace-where'."));
     }
 
     /** For updates that keep values of a row that there is not. */
-    public WorkTable.BadRows withoutRow(WorkTable work) {
+    public WorkTable.BadRows withoutRow() {
         return refusing(
-                work,
                 "The update leaves some values unchanged, and the table has no row with its key to"
                         + " take them from. Have the source send whole rows.",
                 RejectedRow::lackingValues);
     }
 
     /** For rows whose keys the table cannot tell from those of others. */
-    public WorkTable.BadRows rivals(WorkTable work) {
+    public WorkTable.BadRows rivals() {
         return refusing(
-                work,
                 RivalKeys.REASON,
                 row -> row.held("It would overwrite the row whose key is spelled another way."));
     }
 
-    private WorkTable.BadRows refusing(
-            WorkTable work, String reason, UnaryOperator<RejectedRow> hold) {
-        ChangeStatements changes = work.changes();
-        return rows -> {
+    private WorkTable.BadRows refusing(String reason, UnaryOperator<RejectedRow> hold) {
+
+        return (changes, rows) -> {
             for (ShownRow row : rows) {
                 List<SqlColumn> key =
                         row.delete() || changes.layout().isUpsert() ? changes.key() : List.of();

@@ -89,8 +89,8 @@ final class TableSchedule {
         work.refused()
                 .refuseAgainstRule(
                         target.settings().range().isPresent()
-                                ? rows.rejections().outsideRange(work, reason)
-                                : rows.rejections().because(work, reason));
+                                ? rows.rejections().outsideRange(reason)
+                                : rows.rejections().because(reason));
         return work.advance();
     }
 
@@ -156,8 +156,8 @@ final class TableSchedule {
                             step,
                             row,
                             keyIsOutside
-                                    ? rows.rejections().outsideRange(work, reason)
-                                    : rows.rejections().because(work, reason));
+                                    ? rows.rejections().outsideRange(reason)
+                                    : rows.rejections().because(reason));
         }
     }
 
@@ -227,8 +227,7 @@ final class TableSchedule {
                     canRejectWithoutTrying(met, Step.ALL.stream().mapToLong(work::due).sum());
             for (Step step : Step.ALL) {
                 if (atOnce) {
-                    work.refused()
-                            .refuse(step, rows.rejections().because(work, Rejections.reason(met)));
+                    work.refused().refuse(step, rows.rejections().because(Rejections.reason(met)));
                 } else {
                     apply(step, Mode.FINAL);
                 }
@@ -238,7 +237,7 @@ final class TableSchedule {
                 work.refused()
                         .refuseNextBest(
                                 mayNotWait(met) + met.condition().apply(Step.ALL),
-                                rows.rejections().because(work, Rejections.reason(met)));
+                                rows.rejections().because(Rejections.reason(met)));
             }
             release();
             any = true;

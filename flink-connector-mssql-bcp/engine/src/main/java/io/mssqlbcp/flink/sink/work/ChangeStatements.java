@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.ExactMatch;

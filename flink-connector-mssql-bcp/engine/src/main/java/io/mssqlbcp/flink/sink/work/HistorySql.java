@@ -1,10 +1,10 @@
 package io.mssqlbcp.flink.sink.work;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.plan.OpenEnd;

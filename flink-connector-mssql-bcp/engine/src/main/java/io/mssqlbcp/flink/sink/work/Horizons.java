@@ -2,7 +2,7 @@ package io.mssqlbcp.flink.sink.work;
 
 import static java.util.Objects.requireNonNull;
 
-import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.staging.Marks;

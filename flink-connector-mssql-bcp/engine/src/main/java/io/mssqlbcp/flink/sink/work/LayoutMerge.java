@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;
@@ -148,7 +148,7 @@ public final class LayoutMerge implements Statements {
     }
 
     /** {@code orphans} takes the updates that keep values of a row that there is not. */
-    public Batch finish(WorkTable.Refusal orphans) throws SQLException {
+    public Batch finish(WorkTable.BadRows orphans) throws SQLException {
         if (layout.isUpsert()
                 && (!partial.isEmpty()
                         || layouts.stream()
@@ -199,7 +199,7 @@ public final class LayoutMerge implements Statements {
                 other);
     }
 
-    private void removeOrphans(WorkTable.Refusal orphans) throws SQLException {
+    private void removeOrphans(WorkTable.BadRows orphans) throws SQLException {
         String stored =
                 emptied ? "1 = 0" : sql("EXISTS (SELECT 1 FROM {target} AS t WHERE {sameKey t w})");
         // One that a later change replaces is no bad row: the writer may have dropped the row

@@ -12,15 +12,15 @@ public record RefusedRows(WorkTable work) {
     private static final int MAX_SHOWN_CHARACTERS = 4_000_000;
 
     /** Refuses all rows of a table that has the columns of the layout. */
-    static void refuseAll(ChangeStatements changes, TableName rows, WorkTable.Refusal refusal)
+    static void refuseAll(ChangeStatements changes, TableName rows, WorkTable.BadRows refusal)
             throws SQLException {
         WorkTable work = new WorkTable(changes);
         work.gatherNew(new StagedRows(changes.layout(), List.of(new Heap(rows))));
-        new RefusedRows(work).refuse(Step.INSERT, refusal.of(work));
+        new RefusedRows(work).refuse(Step.INSERT, refusal);
     }
 
     public void refuse(Step step, long row, WorkTable.BadRows badRows) throws SQLException {
-        badRows.reject(List.of(ShownRow.read(work, row)));
+        badRows.reject(work.changes(), List.of(ShownRow.read(work, row)));
         work.move(step.state(), RowState.REFUSED.code(), " AND " + WorkTable.NUMBER + " = " + row);
     }
 
@@ -44,7 +44,7 @@ public record RefusedRows(WorkTable work) {
         // Few at first, as one may end the load; and fewer again if they are large.
         for (int most = 16; work.count(state) > 0; ) {
             List<ShownRow> rows = ShownRow.read(work, WorkTable.STATE + " = " + state, most);
-            badRows.reject(rows);
+            badRows.reject(work.changes(), rows);
             work.move(
                     state,
                     RowState.REFUSED.code(),

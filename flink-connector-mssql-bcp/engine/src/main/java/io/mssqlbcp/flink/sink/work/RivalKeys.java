@@ -18,7 +18,7 @@ public record RivalKeys(ChangeStatements changes) {
                 + " in the source.";
 
     /** Takes them out of a table of changes, and refuses those that have not been deleted since. */
-    public void remove(TableName rows, WorkTable.Refusal refusal) throws SQLException {
+    public void remove(TableName rows, WorkTable.BadRows refusal) throws SQLException {
         ScratchTables scratch = changes.target().scratch();
         List<SqlColumn> staged = changes.layout().stagedColumns();
         String columns = Sql.names("", staged);

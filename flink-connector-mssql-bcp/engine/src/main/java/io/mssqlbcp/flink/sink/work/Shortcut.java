@@ -5,8 +5,7 @@ package io.mssqlbcp.flink.sink.work;
  * up}.
  */
 public enum Shortcut {
-    /** Going by the descriptions that the last load saw. */
-    KNOWN_DESCRIPTIONS,
+
     /** Building a table beside the target, and swapping it in. */
     SWAP,
     /** Replication, an indexed view, system versioning or a missing permission forbids it. */

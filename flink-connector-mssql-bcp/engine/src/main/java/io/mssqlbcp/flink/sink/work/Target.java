@@ -42,7 +42,7 @@ public record Target(
         Shortcuts shortcuts,
         Tally tally,
         OffsetDateTime now,
-        WorkTable.@Nullable Refusal rivals) {
+        WorkTable.@Nullable BadRows rivals) {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT);
     private static final DateTimeFormatter OFFSET = DateTimeFormatter.ofPattern("xxx", Locale.ROOT);

@@ -1,8 +1,8 @@
 package io.mssqlbcp.flink.sink.work;
 
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.staging.Marks;

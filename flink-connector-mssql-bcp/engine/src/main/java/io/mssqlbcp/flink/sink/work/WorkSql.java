@@ -3,7 +3,7 @@ package io.mssqlbcp.flink.sink.work;
 import static java.util.stream.Collectors.joining;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;

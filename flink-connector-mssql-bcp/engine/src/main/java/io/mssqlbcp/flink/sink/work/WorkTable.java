@@ -3,10 +3,10 @@ package io.mssqlbcp.flink.sink.work;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SqlVocabulary;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
-import io.mssqlbcp.flink.connection.SqlVocabulary;
 import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
@@ -441,12 +441,7 @@ public final class WorkTable implements Statements {
 
     /** Takes rows that are bad for one reason. */
     public interface BadRows {
-        void reject(List<ShownRow> rows) throws SQLException;
-    }
-
-    /** Knows what becomes of a work table's rows that are bad for one reason. */
-    public interface Refusal {
-        BadRows of(WorkTable work);
+        void reject(ChangeStatements changes, List<ShownRow> rows) throws SQLException;
     }
 
     /** Marks the rows that were due for a step as applied. */

@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.bcp.BulkSender;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.LoadException;
 import java.io.IOException;
@@ -66,7 +67,7 @@ final class BulkChannel implements AutoCloseable {
                             receiver.load(session, rows);
                             return true;
                         },
-                        (e, transientError) -> transientError && rows.count() == 0);
+                        e -> e instanceof TransientException && rows.count() == 0);
     }
 
     /** Returns once the server has confirmed all that was sent. */

@@ -13,7 +13,6 @@ import io.mssqlbcp.flink.sink.plan.Swap;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.Heap;
-import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.security.SecureRandom;
 import java.sql.SQLException;
@@ -37,9 +36,6 @@ final class OpenHeaps {
 
     private final long firstOrder;
     private long lastCheckpoint;
-
-    /** Read and written on the sender's thread. */
-    private boolean hasCreated;
 
     OpenHeaps(JobSink sink, WriterInitContext context) {
         this.sink = sink;
@@ -130,13 +126,7 @@ final class OpenHeaps {
                 throws SQLException, InterruptedException {
             throttle.slowDown(session, sent);
             if (!exists) {
-                StagingSchema staging = sink.settings().staging();
-                if (hasCreated) {
-                    staging.createNextHeap(session, table, columns(twins));
-                } else {
-                    staging.createHeap(session, table, columns(twins));
-                }
-                hasCreated = true;
+                sink.settings().staging().createHeap(session, table, columns(twins));
                 exists = true;
             }
             BulkInsert.intoHeap(table, columns(sent.twins())).run(session, sent, sent::count);

@@ -7,7 +7,6 @@ import io.mssqlbcp.flink.files.infer.AmbiguityResolver;
 import io.mssqlbcp.flink.files.infer.FileProfile;
 import io.mssqlbcp.flink.files.parse.DateTimeParser;
 import io.mssqlbcp.flink.files.parse.DateTimeParser.WrittenDateTime;
-import io.mssqlbcp.flink.files.parse.FastParser;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
@@ -26,7 +25,7 @@ final class DateTimeReader implements ValueReader {
 
     private final SqlType.Kind kind;
     private final DateTimeParser dateTimes;
-    private final boolean plainIsSafe;
+
     private final ZoneId zone;
     private final int field;
     private final AmbiguityResolver resolver;
@@ -43,24 +42,15 @@ final class DateTimeReader implements ValueReader {
             AmbiguityResolver resolver) {
         this.kind = type.kind();
         this.dateTimes = new DateTimeParser(settings.dateFormat());
-        this.plainIsSafe = settings.dateFormat() == null && !travelsAsText(kind);
+
         this.zone = zone;
         this.field = field;
         this.resolver = resolver;
     }
 
-    /** Flink's own types would lose their digits or their offset. */
-    private static boolean travelsAsText(SqlType.Kind kind) {
-        return kind == SqlType.Kind.TIME || kind == SqlType.Kind.DATETIMEOFFSET;
-    }
-
     @Override
     public Object read(Object value) throws IOException {
-        TimestampData plain =
-                plainIsSafe && value instanceof String text ? FastParser.timestamp(text) : null;
-        if (plain != null) {
-            return plain;
-        }
+
         WrittenDateTime dateTime = dateTime(value);
         LocalDate date = date(dateTime, value);
         LocalTime time = dateTime.time();

@@ -18,7 +18,6 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.VarCharType;
@@ -85,16 +84,6 @@ public final class TypeInference implements Serializable {
     private void addText(
             String text, boolean quoted, ReadSettings settings, DateTimeParser dateTimes) {
         if (settings.isMissing(text) || (isText() && Character.isLetter(text.charAt(0)))) {
-            return;
-        }
-        TimestampData plain = settings.dateFormat() == null ? FastParser.timestamp(text) : null;
-        if (plain != null) {
-            addDateTime(
-                    requireNonNull(
-                            WrittenDateTime.ofTyped(
-                                    text.indexOf(':') < 0
-                                            ? plain.toLocalDateTime().toLocalDate()
-                                            : plain.toLocalDateTime())));
             return;
         }
         WrittenNumber numeral = WrittenNumber.parse(text);

@@ -2,8 +2,10 @@ package io.mssqlbcp.flink.files.parse;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.types.IsoTime;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
+import java.nio.charset.StandardCharsets;
 import java.text.ParsePosition;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -110,6 +112,7 @@ public final class DateTimeParser {
     private final @Nullable DateTimeFormatter pattern;
 
     private final @Nullable Count count;
+    private final IsoTime iso = new IsoTime();
 
     public DateTimeParser(@Nullable String dateFormat) {
         this.count = dateFormat == null ? null : COUNTS.get(dateFormat);
@@ -207,6 +210,12 @@ public final class DateTimeParser {
     }
 
     private @Nullable WrittenDateTime spelled(String text) {
+        if (isPlainIso(text)) {
+            return WrittenDateTime.of(
+                    LocalDate.ofEpochDay(iso.epochDay),
+                    iso.hasTime ? LocalTime.ofNanoOfDay(iso.nanoOfDay) : null,
+                    null);
+        }
         Matcher parts = YEAR_FIRST.matcher(text);
         if (parts.lookingAt()) {
             return fromDay(
@@ -231,6 +240,21 @@ public final class DateTimeParser {
         return text.isEmpty()
                 ? null
                 : withTime(WrittenDateTime.of(null, null, null), TIME_ALONE, text, 0);
+    }
+
+    /**
+     * Whether it is as programs write it, which {@link #iso} reads far faster than the patterns.
+     */
+    private boolean isPlainIso(String text) {
+        boolean timed =
+                text.length() >= 19
+                        && text.charAt(13) == ':'
+                        && !text.endsWith(".")
+                        && !text.endsWith(" ");
+        return (text.length() == 10 || timed)
+                && iso.parse(text.getBytes(StandardCharsets.ISO_8859_1), 0, text.length())
+                && iso.hasDate
+                && !iso.hasOffset;
     }
 
     /** That day, with the time that the text has from {@code end} on. */

@@ -6,12 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mssqlbcp.flink.files.copy.Reading;
 import io.mssqlbcp.flink.files.copy.ReadingTestBase;
 import java.math.BigDecimal;
-import java.time.LocalTime;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.Random;
-import org.apache.flink.table.data.TimestampData;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -180,18 +177,12 @@ class SpellingsTest extends ReadingTestBase {
                             "2024-02-29 13:59:00.123456789".substring(0, 10 + random.nextInt(20)));
             text.setCharAt(
                     random.nextInt(text.length()), "0123456789 :-".charAt(random.nextInt(13)));
-            TimestampData time = FastParser.timestamp(text.toString());
-            if (time != null) {
-                timestamps++;
-                DateTimeParser.WrittenDateTime dateTime =
-                        new DateTimeParser(null).parse(text.toString());
-                assertThat(
-                                dateTime.date()
-                                        .atTime(
-                                                Objects.requireNonNullElse(
-                                                        dateTime.time(), LocalTime.MIDNIGHT)))
-                        .isEqualTo(time.toLocalDateTime());
-            }
+            // With slashes, it takes the general path.
+            String slashed = text.toString().replaceFirst("^(\\d{4})-(\\d\\d)-", "$1/$2/");
+            DateTimeParser.WrittenDateTime dateTime =
+                    new DateTimeParser(null).parse(text.toString());
+            assertThat(dateTime).as(slashed).isEqualTo(new DateTimeParser(null).parse(slashed));
+            timestamps += dateTime == null ? 0 : 1;
         }
         assertThat(List.of(numbers, timestamps)).allMatch(compared -> compared > 1000);
     }

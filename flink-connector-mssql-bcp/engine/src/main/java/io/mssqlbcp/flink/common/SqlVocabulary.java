@@ -1,4 +1,4 @@
-package io.mssqlbcp.flink.connection;
+package io.mssqlbcp.flink.common;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
 import java.util.List;

@@ -1,16 +1,13 @@
-package io.mssqlbcp.flink.debezium;
+package io.mssqlbcp.flink.types;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.mssqlbcp.flink.types.JsonText;
-import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.data.StringData;
-import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,15 +15,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param text a string's content if {@code quoted}, and else the JSON itself
  */
-record JsonValue(boolean quoted, String text) implements Serializable {
+public record JsonValue(boolean quoted, String text) implements Serializable {
     private static final int SHOWN_LENGTH = 100;
 
-    static JsonValue string(String text) {
+    public static JsonValue string(String text) {
         return new JsonValue(true, text);
     }
 
     /** Reads the value that starts at the current token. */
-    static @Nullable JsonValue read(JsonParser parser) throws IOException {
+    public static @Nullable JsonValue read(JsonParser parser) throws IOException {
         return switch (parser.currentToken()) {
             case VALUE_NULL -> null;
             case VALUE_STRING -> string(parser.getText());
@@ -35,52 +32,53 @@ record JsonValue(boolean quoted, String text) implements Serializable {
         };
     }
 
-    static JsonValue unpack(StringData packed) {
+    public static JsonValue unpack(StringData packed) {
         String text = packed.toString();
         return text.charAt(0) == '"' ? string(text.substring(1)) : new JsonValue(false, text);
     }
 
     /** One string, for a row whose types are not known yet. */
-    StringData pack() {
+    public StringData pack() {
         return StringData.fromString(quoted ? '"' + text : text);
     }
 
-    boolean isObject() {
+    public boolean isObject() {
         return !quoted && text.charAt(0) == '{';
     }
 
-    boolean isArray() {
+    public boolean isArray() {
         return !quoted && text.charAt(0) == '[';
     }
 
-    JsonObject object() {
+    public JsonObject object() {
         if (!isObject()) {
             throw new Unreadable("is not a JSON object");
         }
-        return parse(JsonObject::read);
+        return JsonObject.parse(text);
     }
 
-    List<@Nullable JsonValue> array() {
+    public List<@Nullable JsonValue> array() {
         if (!isArray()) {
             throw new Unreadable("is not a JSON array");
         }
-        return parse(
-                parser -> {
-                    List<@Nullable JsonValue> elements = new ArrayList<>();
-                    while (parser.nextToken() != JsonToken.END_ARRAY) {
-                        elements.add(read(parser));
-                    }
-                    return elements;
-                });
-    }
-
-    private <T> T parse(FunctionWithException<JsonParser, T, IOException> reader) {
+        List<@Nullable JsonValue> elements = new ArrayList<>();
         try (JsonParser parser = JsonText.FACTORY.createParser(text)) {
             parser.nextToken();
-            return reader.apply(parser);
+            while (parser.nextToken() != JsonToken.END_ARRAY) {
+                elements.add(read(parser));
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+        return elements;
+    }
+
+    public boolean isNumber() {
+        return !quoted && (text.charAt(0) == '-' || Character.isDigit(text.charAt(0)));
+    }
+
+    String json() {
+        return quoted ? JsonText.quoted(text) : text;
     }
 
     /** Short and escaped, so that it cannot pass for a line of the log. */
