@@ -4,10 +4,8 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Ddl;
-import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.Permissions;
 import io.mssqlbcp.flink.schema.TableDescription;
-import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.sink.commit.LocalLoad;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.OwnTable;
@@ -46,11 +44,7 @@ public record RetryRejected(OpenCatalog catalog) implements Procedure {
     private Row[] retry(Session session, String target, boolean force)
             throws SQLException, InterruptedException {
         Options options = catalog.options();
-        TableName written = WrittenName.parse(target).in(session, options);
-        TableDescription table =
-                new Describer(session)
-                        .describe(written)
-                        .orElseThrow(() -> NamedTable.missing(written));
+        TableDescription table = new NamedTable(options, target, null).describeOn(session);
         RejectedRows rejected = new RejectedRows(session, catalog.staging());
         if (!new Ddl(session).exists(rejected.table())) {
             if (new WaitingRows(session, rejected.schema()).readableOf(table.name()).isEmpty()) {

@@ -7,7 +7,6 @@ import io.mssqlbcp.flink.source.Reading;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.RuntimeExecutionMode;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -16,7 +15,6 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.connector.ProviderContext;
 import org.apache.flink.table.connector.source.DataStreamScanProvider;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 
 /**
  * Adds a scan to a job. The planner also asks for a provider before it knows which columns are
@@ -38,12 +36,7 @@ record ScanProvider(Options options, Supplier<Reading> reading) implements DataS
                         options.get(MssqlOptions.SPLIT_MIN_ROWS),
                         config.get(ExecutionOptions.RUNTIME_MODE) != RuntimeExecutionMode.BATCH
                                 && env.getCheckpointConfig().isCheckpointingEnabled());
-        DataStreamSource<RowData> rows =
-                env.fromSource(
-                        scan,
-                        WatermarkStrategy.noWatermarks(),
-                        MssqlOptions.IDENTIFIER + " " + scan.reading().query(),
-                        InternalTypeInfo.of(scan.reading().rowType()));
+        DataStreamSource<RowData> rows = scan.addTo(env);
         context.generateUid("scan").ifPresent(rows::uid);
         // For a sink that loads this table to find, whatever the rows go to.
         env.addOperator(rows.getTransformation());

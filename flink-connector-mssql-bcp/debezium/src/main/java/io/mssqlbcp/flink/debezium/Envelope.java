@@ -6,16 +6,14 @@ import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of a message's value that matter here, read in one pass. */
 final class Envelope {
 
-    private static final List<String> OF_SOURCE =
-            List.of("connector", "name", "db", "schema", "table");
-
-    /** The members of its source that matter. */
-    private final String[] source = {"", "", "", "", ""};
+    /** Where and when the change was made. */
+    private JsonObject source = JsonObject.EMPTY;
 
     private String op = "";
 
@@ -58,7 +56,8 @@ final class Envelope {
         hasMember = true;
         switch (name) {
             case "op" -> op = parser.getValueAsString("");
-            case "source" -> readSource(parser);
+            case "source" ->
+                    source = parser.isExpectedStartObjectToken() ? JsonObject.read(parser) : source;
             case "after" -> after = isObject(parser, "\"after\"") ? JsonObject.read(parser) : null;
             case "before" ->
                     before = isObject(parser, "\"before\"") ? JsonObject.read(parser) : null;
@@ -76,31 +75,24 @@ final class Envelope {
         parser.skipChildren();
     }
 
-    private void readSource(JsonParser parser) throws IOException {
-        if (parser.currentToken() != JsonToken.START_OBJECT) {
-            return;
-        }
-
-        for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-            parser.nextToken();
-            int text = OF_SOURCE.indexOf(name);
-            if (text >= 0) {
-                source[text] = parser.getValueAsString("");
-            }
-            parser.skipChildren();
-        }
-    }
-
     String op() {
         return op;
     }
 
     String connector() {
-        return source[0];
+        return source.text("connector");
     }
 
-    Origin origin() {
-        return new Origin(source[1], source[2], source[3], source[4]);
+    /** Its table's name; empty if it has none. The topic prefix tells two servers apart. */
+    List<String> table() {
+        // MySQL's database is its schema too.
+        String schema = source.text("schema").isEmpty() ? "db" : "schema";
+        return source.text("table").isEmpty()
+                ? List.of()
+                : Stream.of("name", "db", schema, "table")
+                        .map(source::text)
+                        .filter(part -> !part.isEmpty())
+                        .toList();
     }
 
     static boolean isObject(JsonParser parser, String what) {

@@ -14,6 +14,7 @@ import io.mssqlbcp.flink.types.Unreadable;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -40,7 +41,10 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
 
     /** All that a {@link TableReader} depends on. A schema decides the fields. */
     private record Version(
-            Origin origin, @Nullable JsonValue schema, List<String> fields, List<String> key) {}
+            List<String> table,
+            @Nullable JsonValue schema,
+            List<String> fields,
+            List<String> key) {}
 
     private final Options options;
     private final Placeholders placeholders;
@@ -107,7 +111,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
 
             return message.isNotice() ? List.of() : changes(message, split, key);
         } catch (Unreadable e) {
-            return bad(message.origin().name(), key, value, requireNonNull(e.getMessage()));
+            return bad(message.table(), key, value, requireNonNull(e.getMessage()));
         }
     }
 
@@ -135,12 +139,13 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
     }
 
     private List<ChangeRecord> changes(Envelope message, Schemas.Split split, byte[] keyJson) {
-        if (message.op().isEmpty() || message.origin().table().isEmpty()) {
+        List<String> table = message.table();
+        if (message.op().isEmpty() || table.isEmpty()) {
             throw new Unreadable(
                     "it has no \"op\", or no \"source\" with a \"table\". Send Debezium's whole"
                             + " events, without a transform such as ExtractNewRecordState");
         } else if (message.op().equals("t")) {
-            return List.of(ChangeRecord.truncate(message.origin().name()));
+            return List.of(ChangeRecord.truncate(table));
         }
         JsonObject keyValues = key(keyJson);
         List<String> key = keyValues.names();
@@ -148,7 +153,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
                 row ->
                         reader(
                                 new Version(
-                                        message.origin(),
+                                        table,
                                         split.schema(),
                                         split.schema() == null ? row.names() : List.of(),
                                         key));
@@ -233,10 +238,9 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
                 version,
                 v ->
                         v.schema == null
-                                ? TableReader.untyped(
-                                        v.origin.name(), v.fields, v.key, placeholders)
+                                ? TableReader.untyped(v.table, v.fields, v.key, placeholders)
                                 : TableReader.typed(
-                                        v.origin.name(), v.schema, v.key, placeholders, options));
+                                        v.table, v.schema, v.key, placeholders, options));
     }
 
     private static byte[] start(byte[] json) {
@@ -245,15 +249,10 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
 
     private static List<ChangeRecord> bad(
             List<String> table, byte[] key, byte[] value, String reason) {
-        String json =
-                JsonText.write(
-                        out -> {
-                            out.writeStartObject();
-                            out.writeStringField(
-                                    "record_key", key.length == 0 ? null : new String(key, UTF_8));
-                            out.writeStringField("record_value", new String(value, UTF_8));
-                            out.writeEndObject();
-                        });
+        Map<String, @Nullable String> message = new LinkedHashMap<>();
+        message.put("record_key", key.length == 0 ? null : new String(key, UTF_8));
+        message.put("record_value", new String(value, UTF_8));
+        String json = JsonText.object(message);
         return List.of(
                 ChangeRecord.bad(table, json, "a Debezium message cannot be read: " + reason));
     }

@@ -3,14 +3,13 @@ package io.mssqlbcp.flink.debezium;
 import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
+import io.mssqlbcp.flink.types.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Base64;
 
 /** Numbers as Debezium and Kafka's converter write them. */
 final class Numbers {
-    /** Longer than any number that a column holds, and short enough to compute with at once. */
-    private static final int MAX_LENGTH = 4000;
 
     private Numbers() {}
 
@@ -41,7 +40,7 @@ final class Numbers {
     /** A number in digits, in quotes or not. */
     static BigDecimal written(JsonValue value) {
         try {
-            return bounded(new BigDecimal(shortText(value)));
+            return ValueText.bounded(new BigDecimal(shortText(value)));
         } catch (NumberFormatException e) {
             throw new Unreadable("is not a finite number");
         }
@@ -62,7 +61,7 @@ final class Numbers {
             throw notBase64();
         }
         try {
-            return bounded(
+            return ValueText.bounded(
                     new BigDecimal(
                             new BigInteger(Base64.getDecoder().decode(shortText(value))), scale));
         } catch (IllegalArgumentException e) {
@@ -75,16 +74,9 @@ final class Numbers {
     }
 
     private static String shortText(JsonValue value) {
-        if (value.text().length() > MAX_LENGTH) {
+        if (value.text().length() > ValueText.MAX_NUMBER_LENGTH) {
             throw Unreadable.outOfRange();
         }
         return value.text();
-    }
-
-    private static BigDecimal bounded(BigDecimal number) {
-        if (Math.abs((long) number.scale()) > MAX_LENGTH) {
-            throw Unreadable.outOfRange();
-        }
-        return number;
     }
 }

@@ -51,7 +51,7 @@ public final class Placeholders implements Serializable {
                         : setting.getBytes(UTF_8);
         String text = new String(bytes, UTF_8);
         String base64 = Base64.getEncoder().encodeToString(bytes);
-        String hstore = "{" + JsonText.quoted(text) + ":" + JsonText.quoted(text) + "}";
+        String hstore = JsonText.object(Map.of(text, text));
         for (String string :
                 List.of(
                         text,

@@ -25,19 +25,7 @@ public final class BulkSender<D> implements AutoCloseable {
      */
     public interface Loader<D> {
         /** Runs one bulk statement with all of {@code rows}. */
-        void load(D destination, Rows rows) throws SQLException, InterruptedException;
-    }
-
-    /** The encoded rows of one statement. */
-    public interface Rows extends Iterator<ByteBuffer> {
-        /** That of all its buffers. */
-        Twins twins();
-
-        /** The rows that have been taken so far. */
-        long count();
-
-        /** Ends the statement with the buffer at hand. */
-        void keepShort();
+        void load(D destination, BulkSender<?>.Rows rows) throws SQLException, InterruptedException;
     }
 
     private record Parcel<D>(RowBuffer rows, D destination) {}
@@ -113,7 +101,7 @@ public final class BulkSender<D> implements AutoCloseable {
                     first = sending;
                     inStatement = true;
                 }
-                loader.load(first.destination(), new StatementRows(first));
+                loader.load(first.destination(), new Rows(first));
             }
         } catch (Throwable e) {
             synchronized (lock) {
@@ -129,18 +117,19 @@ public final class BulkSender<D> implements AutoCloseable {
         thread.interrupt();
     }
 
-    private final class StatementRows implements Rows {
+    /** The encoded rows of one statement. */
+    public final class Rows implements Iterator<ByteBuffer> {
         private final Parcel<D> first;
         private @Nullable Parcel<D> current;
         private long count;
         private boolean keepShort;
 
-        StatementRows(Parcel<D> first) {
+        private Rows(Parcel<D> first) {
             this.first = first;
             this.current = first;
         }
 
-        @Override
+        /** That of all its buffers. */
         public Twins twins() {
             return first.rows().twins();
         }
@@ -189,12 +178,12 @@ public final class BulkSender<D> implements AutoCloseable {
             return chunk;
         }
 
-        @Override
+        /** The rows that have been taken so far. */
         public long count() {
             return count;
         }
 
-        @Override
+        /** Ends the statement with the buffer at hand. */
         public void keepShort() {
             keepShort = true;
         }

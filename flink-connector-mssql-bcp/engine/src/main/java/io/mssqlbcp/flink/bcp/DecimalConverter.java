@@ -4,6 +4,7 @@ import io.mssqlbcp.flink.internals.BinaryRows;
 import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
+import io.mssqlbcp.flink.types.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -86,7 +87,7 @@ final class DecimalConverter implements Converter {
         if (value.isCompact() && value.scale() == scale) {
             return put(value.toUnscaledLong(), column, row);
         }
-        return put(NumberConverters.bounded(value.toBigDecimal()), column, row);
+        return put(ValueText.bounded(value.toBigDecimal()), column, row);
     }
 
     /** Takes up to sixteen bytes of two's complement, the highest first. */

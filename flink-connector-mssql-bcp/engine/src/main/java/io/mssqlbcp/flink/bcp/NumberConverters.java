@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.bcp;
 
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
+import io.mssqlbcp.flink.types.ValueText;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.regex.Pattern;
@@ -14,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Conversions to {@code bit}, the integers and the floats. */
 final class NumberConverters {
-    /** Longer than any number that a column holds, and short enough to parse at once. */
-    private static final int MAX_TEXT_LENGTH = 1000;
 
     private static final Pattern INTEGER = Pattern.compile("[+-]?[0-9]+");
     private static final Pattern FIXED_POINT = Pattern.compile("[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)");
@@ -159,7 +158,7 @@ final class NumberConverters {
             case FLOAT -> new BigDecimal(finite(input.getFloat(field)));
             case DOUBLE -> new BigDecimal(finite(input.getDouble(field)));
             case DECIMAL ->
-                    bounded(
+                    ValueText.bounded(
                             input.getDecimal(
                                             field,
                                             ((DecimalType) source).getPrecision(),
@@ -169,16 +168,8 @@ final class NumberConverters {
         };
     }
 
-    /** Rescaling a DataStream's 1E+999999999 would take minutes. */
-    static BigDecimal bounded(BigDecimal value) {
-        if (Math.abs((long) value.scale()) > MAX_TEXT_LENGTH) {
-            throw Unreadable.outOfRange();
-        }
-        return value;
-    }
-
     private static BigDecimal parse(String text, Pattern syntax) {
-        if (text.length() > MAX_TEXT_LENGTH || !syntax.matcher(text).matches()) {
+        if (text.length() > ValueText.MAX_NUMBER_LENGTH || !syntax.matcher(text).matches()) {
             throw new Unreadable("does not spell a number of that type");
         }
         return new BigDecimal(text);

@@ -344,7 +344,7 @@ public final class Session implements AutoCloseable {
     }
 
     /** An error among a result's rows is raised only to one who reads them. */
-    static void skip(ResultSet rows) throws SQLException {
+    public static void skip(ResultSet rows) throws SQLException {
         while (rows.next()) {}
     }
 
@@ -359,15 +359,17 @@ public final class Session implements AutoCloseable {
                 connection -> {
                     try (Statement statement = statement(connection, sql, parameters)) {
                         current.cancelOnAbort(statement);
-                        return withTimeout(connection, () -> readAll(statement, sql, reader));
+                        return withTimeout(
+                                connection, () -> readOn(statement, start(statement, sql), reader));
                     }
                 });
     }
 
-    private static long readAll(Statement statement, String sql, ResultReader reader)
+    /** Reads a batch to its end. {@code atRows} is whether its present result has rows. */
+    public static long readOn(Statement statement, boolean atRows, ResultReader reader)
             throws SQLException {
         long last = 0;
-        for (boolean rows = start(statement, sql); ; rows = statement.getMoreResults()) {
+        for (boolean rows = atRows; ; rows = statement.getMoreResults()) {
             if (rows) {
                 try (ResultSet result = statement.getResultSet()) {
                     reader.read(result);

@@ -8,6 +8,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.Iterator;
 import org.apache.flink.util.IOUtils;
+import org.apache.flink.util.function.FunctionWithException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,10 +20,6 @@ import org.slf4j.LoggerFactory;
 final class WatchedConnection {
     private static final Logger LOG = LoggerFactory.getLogger(WatchedConnection.class);
     private static final long WATCH_MILLIS = 250;
-
-    interface Call<T> {
-        T run(SQLServerConnection connection) throws SQLException;
-    }
 
     private final SQLServerConnection connection;
     private final long timeoutNanos;
@@ -40,10 +37,11 @@ final class WatchedConnection {
         watchdog.start();
     }
 
-    <T> T call(Call<T> call) throws SQLException {
+    <T> T call(FunctionWithException<SQLServerConnection, T, SQLException> call)
+            throws SQLException {
         caller = Thread.currentThread();
         try {
-            return call.run(connection);
+            return call.apply(connection);
         } catch (SQLException e) {
             throw ServerErrors.classify(e);
         } finally {

@@ -5,8 +5,8 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Statements that change the names and columns of an ordinary table. */
 public record Alteration(Session session, TableName table) {
@@ -65,24 +65,34 @@ public record Alteration(Session session, TableName table) {
 
     /** Drops the column's default too, so it needs a transaction. */
     public void dropColumn(String name) throws SQLException {
-        if (!session.dialect().dropsDefaultWithColumn()) {
-            for (String constraint : defaultsOf(name)) {
-                alterTable("DROP CONSTRAINT " + Sql.quote(constraint));
-            }
+        Optional<Default> constraint =
+                session.dialect().dropsDefaultWithColumn() ? Optional.empty() : defaultOf(name);
+        if (constraint.isPresent()) {
+            alterTable("DROP CONSTRAINT " + Sql.quote(constraint.get().name()));
         }
         alterTable("DROP COLUMN " + Sql.quote(name));
     }
 
-    private List<String> defaultsOf(String column) throws SQLException {
+    /**
+     * A column's {@code DEFAULT} constraint. Its definition is null if the login may not see it.
+     */
+    public record Default(String name, @Nullable String definition) {}
+
+    public Optional<Default> defaultOf(String column) throws SQLException {
+        String sql =
+                """
+                SELECT d.name, d.definition FROM sys.columns AS c
+                JOIN sys.default_constraints AS d ON d.object_id = c.default_object_id
+                WHERE c.object_id = OBJECT_ID(?) AND c.name = ?\
+                """;
         return new CatalogViews(session)
-                .texts(
-                        """
-                        SELECT d.name FROM sys.columns AS c
-                        JOIN sys.default_constraints AS d ON d.object_id = c.default_object_id
-                        WHERE c.object_id = OBJECT_ID(?) AND c.name = ?\
-                        """,
-                        table.toString(),
-                        column);
+                        .query(
+                                sql,
+                                row -> new Default(row.getString(1), row.getString(2)),
+                                table.toString(),
+                                column)
+                        .stream()
+                        .findFirst();
     }
 
     /** {@code change} is what follows the table's name in {@code ALTER TABLE}. */

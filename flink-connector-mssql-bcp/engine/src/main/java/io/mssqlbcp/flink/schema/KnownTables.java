@@ -23,6 +23,8 @@ public final class KnownTables {
     /** By each name that was asked for, and by the server's own. */
     private final Map<TableName, Optional<TableDescription>> known = new HashMap<>();
 
+    private final Map<TableName, Constraints> constraints = new HashMap<>();
+
     public KnownTables(Session session) {
         this.describer = new Describer(session);
     }
@@ -66,5 +68,13 @@ public final class KnownTables {
         if (!known.entrySet().containsAll(assumed.entrySet())) {
             throw new TransientException("The table's definition has changed.");
         }
+    }
+
+    /** Only a table that a scheduler or a cascade reaches needs these. */
+    public Constraints constraintsOf(TableName table) throws SQLException {
+        if (!constraints.containsKey(table)) {
+            constraints.put(table, Constraints.read(describer.session(), table));
+        }
+        return constraints.get(table);
     }
 }

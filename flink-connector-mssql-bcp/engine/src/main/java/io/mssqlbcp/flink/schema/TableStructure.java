@@ -67,9 +67,7 @@ public record TableStructure(List<SqlColumn> columns, List<Index> indexes) {
         return listed.stream().allMatch(Listed::ordinary)
                 ? Optional.of(
                         new TableStructure(
-                                table.columns().stream()
-                                        .map(column -> table.readable(column.name()))
-                                        .toList(),
+                                table.readable(table.columnNames()),
                                 listed.stream()
                                         .filter(each -> each.type() != HEAP)
                                         .map(Listed::index)

@@ -3,7 +3,6 @@ package io.mssqlbcp.flink.sink;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.sink.input.SinkInput;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SchemaChange;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.writer.BatchWriter;
@@ -47,7 +46,7 @@ final class DirectSink<T> extends PlannedSink<T> {
                 throw inJob().failed(
                                 context.getJobInfo(),
                                 plan.table(),
-                                LoadException.of(e, plan.table(), job(), ""));
+                                job().failure(e, plan.table(), ""));
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new InterruptedIOException();

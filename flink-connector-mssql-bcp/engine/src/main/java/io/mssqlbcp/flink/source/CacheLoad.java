@@ -34,7 +34,7 @@ public final class CacheLoad extends GenericInputFormat<RowData> implements NonP
             cursor = new Cursor(reading, reading.query(), session, KeyRange.ALL, false);
             next = cursor.next();
         } catch (SQLException | ValidationException e) {
-            throw ReadException.ofLookup(reading, e);
+            throw reading.lookupFailure(e);
         }
     }
 
@@ -49,7 +49,7 @@ public final class CacheLoad extends GenericInputFormat<RowData> implements NonP
         try {
             next = requireNonNull(cursor).next();
         } catch (SQLException e) {
-            throw ReadException.ofLookup(reading, e);
+            throw reading.lookupFailure(e);
         }
         return row;
     }

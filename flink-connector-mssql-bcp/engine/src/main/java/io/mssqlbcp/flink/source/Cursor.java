@@ -5,7 +5,6 @@ import io.mssqlbcp.flink.source.query.KeyRange;
 import io.mssqlbcp.flink.source.query.Query;
 import io.mssqlbcp.flink.source.query.Select;
 import io.mssqlbcp.flink.types.ResultRows;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -38,10 +37,7 @@ final class Cursor {
         }
         try (Statement statement = result.rows().getStatement()) {
             // A batch may fail after its first result, which only those who read on are told.
-            while (statement.getMoreResults() || statement.getLargeUpdateCount() >= 0) {
-                ResultSet later = statement.getResultSet();
-                while (later != null && later.next()) {}
-            }
+            Session.readOn(statement, statement.getMoreResults(), Session::skip);
         }
         return null;
     }

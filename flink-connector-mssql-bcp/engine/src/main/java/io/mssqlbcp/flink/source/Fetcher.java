@@ -54,7 +54,7 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
             if (closing.getAsBoolean()) {
                 return new RecordsBySplits<>(Map.of(), Set.of());
             }
-            throw ReadException.of(query, e, scan.reading().failsFast() && !mayPass(e));
+            throw scan.reading().failure(e, !mayPass(e));
         }
     }
 
@@ -101,13 +101,14 @@ final class Fetcher implements SplitReader<Fetcher.Fetched, Split> {
         } else {
             return;
         }
-        throw new ReadException.Final(
-                query,
-                "the scan was interrupted part-way, and "
-                        + reason
-                        + ". Reading on would lose or repeat rows. Run the job with"
-                        + " 'execution.runtime-mode' = 'batch', which starts a failed scan over, or"
-                        + " read a table that has a primary key.");
+        throw scan.reading()
+                .failure(
+                        "the scan was interrupted part-way, and "
+                                + reason
+                                + ". Reading on would lose or repeat rows. Run the job with"
+                                + " 'execution.runtime-mode' = 'batch', which starts a failed scan"
+                                + " over, or read a table that has a primary key.",
+                        true);
     }
 
     @Override

@@ -165,7 +165,7 @@ public final class Lookup extends LookupFunction {
                             e instanceof TransientException
                                     && failures.incrementAndGet() <= maxRetries);
         } catch (SQLException | ValidationException e) {
-            throw ReadException.ofLookup(reading, e);
+            throw reading.lookupFailure(e);
         }
     }
 

@@ -2,11 +2,13 @@ package io.mssqlbcp.flink.source;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.source.query.KeyRange;
 import io.mssqlbcp.flink.source.query.Query.Reads;
 import java.util.List;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -14,7 +16,10 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.datastream.DataStreamSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 
 /**
  * Reads a query's rows once. With a key, ranges of it are read in parallel, and a restored job goes
@@ -76,5 +81,15 @@ public record MssqlSource(Reading reading, long minSplitRows, boolean keepsKeys)
     @Override
     public SimpleVersionedSerializer<PendingSplits> getEnumeratorCheckpointSerializer() {
         return ScanFormat.UNASSIGNED;
+    }
+
+    /** Adds it to a job. */
+    public DataStreamSource<RowData> addTo(StreamExecutionEnvironment env) {
+        String name = MssqlOptions.IDENTIFIER + " " + reading.query();
+        return env.fromSource(
+                this,
+                WatermarkStrategy.noWatermarks(),
+                name,
+                InternalTypeInfo.of(reading.rowType()));
     }
 }

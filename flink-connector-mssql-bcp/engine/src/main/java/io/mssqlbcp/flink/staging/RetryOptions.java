@@ -39,16 +39,7 @@ public final class RetryOptions {
         if (!zone.normalized().equals(ZoneOffset.UTC)) {
             kept.put(MssqlOptions.TIME_ZONE.key(), zone.getId());
         }
-        return kept.isEmpty()
-                ? null
-                : JsonText.write(
-                        out -> {
-                            out.writeStartObject();
-                            for (Map.Entry<String, String> option : kept.entrySet()) {
-                                out.writeStringField(option.getKey(), option.getValue());
-                            }
-                            out.writeEndObject();
-                        });
+        return kept.isEmpty() ? null : JsonText.object(kept);
     }
 
     /** Users can write to the table, so it is trusted with no other option. */

@@ -13,6 +13,7 @@ import io.mssqlbcp.flink.types.ShownTypes;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
+import io.mssqlbcp.flink.types.ValueText;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDateTime;
@@ -44,9 +45,6 @@ import org.jspecify.annotations.Nullable;
 public final class RowJson {
     /** The most significant digits that Java prints for a {@code float}. */
     private static final int FLOAT_DIGITS = 9;
-
-    /** Beyond this, writing a number out in full would take long, and it fits no column. */
-    private static final int MAX_SCALE = 1100;
 
     private static final Map<String, String> BITS = Map.of("true", "1", "false", "0");
 
@@ -174,7 +172,7 @@ public final class RowJson {
                         StringData.fromString(
                                 value.isNumber() ? number(text, column.type().kind()) : text);
             };
-        } catch (IllegalArgumentException e) {
+        } catch (IllegalArgumentException | Unreadable e) {
             throw new Unreadable(
                     "Column %s is %s, and its value is no %s."
                             .formatted(
@@ -190,10 +188,7 @@ public final class RowJson {
 
     /** Text that gives the column what the number itself would. */
     private static String number(String text, SqlType.Kind column) {
-        BigDecimal number = new BigDecimal(text);
-        if (Math.abs((long) number.scale()) > MAX_SCALE) {
-            throw new IllegalArgumentException();
-        }
+        BigDecimal number = ValueText.bounded(new BigDecimal(text));
         return switch (column) {
             case BIT -> String.valueOf(number.signum());
             case TINYINT, SMALLINT, INT, BIGINT -> number.toBigInteger().toString();

@@ -33,7 +33,7 @@ public record NamedTable(Options options, String written, @Nullable TempTables t
                 : sessions.ask(this::describeOn);
     }
 
-    private TableDescription describeOn(Session session) throws SQLException {
+    public TableDescription describeOn(Session session) throws SQLException {
         TableName named = WrittenName.parse(written).in(session, options);
         if (temps == null && named.isTemp() && !named.isGlobalTemp()) {
             throw new ValidationException(

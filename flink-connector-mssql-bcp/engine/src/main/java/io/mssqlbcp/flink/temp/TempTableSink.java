@@ -68,9 +68,7 @@ public record TempTableSink(SinkRequest request, TempTables temps, TableName tab
         }
         if (request.settings().hasUserSql()) {
             throw refusal(
-                    (request.settings().options().has(MssqlOptions.PRE_SQL)
-                                    ? "'sink.pre-sql'"
-                                    : "'sink.post-sql'")
+                    (request.settings().hasPreSql() ? "'sink.pre-sql'" : "'sink.post-sql'")
                             + " would run on a connection that cannot see it. Use CALL sys.exec_sql"
                             + " instead.");
         }

@@ -16,6 +16,8 @@ import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.flink.table.data.ArrayData;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
@@ -227,5 +229,12 @@ public final class JsonText {
         return row.isNullAt(index)
                 ? null
                 : RowData.createFieldGetter(type, index).getFieldOrNull(row);
+    }
+
+    /** An object of strings, in the map's order. */
+    public static String object(Map<String, ? extends @Nullable String> members) {
+        return members.entrySet().stream()
+                .map(member -> quoted(member.getKey()) + ":" + quoted(member.getValue()))
+                .collect(Collectors.joining(",", "{", "}"));
     }
 }

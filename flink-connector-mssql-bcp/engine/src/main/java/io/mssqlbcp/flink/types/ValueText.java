@@ -28,6 +28,9 @@ public final class ValueText {
                     .appendPattern(" xxx")
                     .toFormatter(Locale.ROOT);
 
+    /** Longer than any number that a column holds, and short enough to compute with at once. */
+    public static final int MAX_NUMBER_LENGTH = 4000;
+
     private ValueText() {}
 
     public static String of(Object value) {
@@ -67,5 +70,13 @@ public final class ValueText {
     /** False if the driver may have replaced bytes that it could not decode. */
     public static boolean isIntact(String text) {
         return text.indexOf('\uFFFD') < 0;
+    }
+
+    /** Rescaling a number such as 1E+999999999 would take minutes, and no column holds one. */
+    public static BigDecimal bounded(BigDecimal number) {
+        if (Math.abs((long) number.scale()) > MAX_NUMBER_LENGTH) {
+            throw Unreadable.outOfRange();
+        }
+        return number;
     }
 }

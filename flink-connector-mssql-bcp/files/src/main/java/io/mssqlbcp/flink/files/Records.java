@@ -5,7 +5,9 @@ import io.mssqlbcp.flink.types.ValueText;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntPredicate;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
@@ -70,17 +72,14 @@ public interface Records extends Closeable {
 
     /** The record, for the table of rejected rows. */
     default String json() {
-        return JsonText.write(
-                out -> {
-                    out.writeStartObject();
-                    for (int i = 0; i < names().size(); i++) {
-                        Object value = value(i);
-                        if (value != null) {
-                            out.writeStringField(names().get(i), text(value));
-                        }
-                    }
-                    out.writeEndObject();
-                });
+        Map<String, String> fields = new LinkedHashMap<>();
+        for (int i = 0; i < names().size(); i++) {
+            Object value = value(i);
+            if (value != null) {
+                fields.put(names().get(i), text(value));
+            }
+        }
+        return JsonText.object(fields);
     }
 
     /** Any value as text that loses nothing. */

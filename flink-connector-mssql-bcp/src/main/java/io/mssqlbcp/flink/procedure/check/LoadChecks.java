@@ -112,7 +112,7 @@ final class LoadChecks {
         for (String id : ids) {
             buffer.add(OwnRows.row(List.of(id, id)));
         }
-        sandbox.send(buffer, BulkInsert.intoHeap(table, COLUMNS));
+        Sandbox.send(sandbox.session, buffer, BulkInsert.intoHeap(table, COLUMNS));
     }
 
     private static Finding rollback(Sandbox sandbox) throws SQLException {

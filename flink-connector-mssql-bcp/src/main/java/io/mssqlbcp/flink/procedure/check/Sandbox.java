@@ -176,19 +176,11 @@ final class Sandbox implements AutoCloseable {
             ledger = new Ledger(session, staging, newTable());
         }
         LocalLoad load = new LocalLoad(session, ledger, options, "check_server");
-        load.run(
-                () -> {
-                    load.publish(List.of(rows));
-                    return true;
-                });
+        load.run(() -> load.publish(rows[0].plan().target(), List.of(), List.of(rows)));
         return load;
     }
 
     /** Sends a buffer's rows by bulk load. */
-    void send(RowBuffer buffer, BulkInsert insert) throws SQLException {
-        send(session, buffer, insert);
-    }
-
     static void send(Session through, RowBuffer buffer, BulkInsert insert) throws SQLException {
         insert.run(
                 through,

@@ -270,14 +270,16 @@ final class TypeChecks {
                             .collect(joining(";\n")));
             int ways = 1;
             if (column.type().equals(column.type().staged())) {
-                sandbox.send(
+                Sandbox.send(
+                        session,
                         buffer(format, Twins.NONE, ways++),
                         new BulkInsert(table, layout.values(), false, true, true));
             }
             Twins twins = Twins.of(layout);
             TableName heap = sandbox.newTable();
             new Ddl(session).createHeap(heap, twins.tableColumns(layout));
-            sandbox.send(
+            Sandbox.send(
+                    session,
                     buffer(format, twins, ways++),
                     BulkInsert.intoHeap(heap, twins.tableColumns(layout)));
             new StagedRows(layout, List.of(new Heap(heap, twins, List.of())))

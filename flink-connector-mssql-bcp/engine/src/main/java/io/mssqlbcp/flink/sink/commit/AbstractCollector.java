@@ -6,7 +6,6 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.Message;
@@ -122,9 +121,7 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
                 }
             } catch (SQLException e) {
                 throw sink.failed(
-                        info,
-                        sink.plan().table(),
-                        LoadException.of(e, sink.plan().table(), sink.job(), ""));
+                        info, sink.plan().table(), sink.job().failure(e, sink.plan().table(), ""));
             }
         }
         return staged;

@@ -1,8 +1,8 @@
 package io.mssqlbcp.flink.sink.commit;
 
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.SourceRegistry;
@@ -34,13 +34,13 @@ final class KnownSources {
         }
     }
 
-    void admit(Message.Source source) throws LoadException {
+    void admit(Message.Source source) throws JobFailure {
         try (Session session = Session.autoCommit(sink.settings().connector())) {
             registry.admit(source, session);
         } catch (ValidationException e) {
             throw sink.job().lasting(SourceRegistry.cannotLoad(source.name(), e));
         } catch (SQLException e) {
-            throw LoadException.of(e, source.table(), sink.job(), "");
+            throw sink.job().failure(e, source.table(), "");
         }
     }
 

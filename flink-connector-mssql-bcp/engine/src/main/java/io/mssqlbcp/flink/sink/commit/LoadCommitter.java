@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
 import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
@@ -13,7 +14,6 @@ import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.publish.LoadTransaction;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
@@ -167,7 +167,7 @@ public final class LoadCommitter implements Committer<Load> {
     }
 
     private void publish(List<Load> together, List<Load> all)
-            throws LoadException, InterruptedException {
+            throws JobFailure, InterruptedException {
         List<NextPart> parts = together.stream().map(load -> new NextPart(load, 0)).toList();
         boolean retriesWaiting =
                 parts.stream().anyMatch(part -> account(part.load()).mayHaveWaiting(part));
@@ -189,9 +189,8 @@ public final class LoadCommitter implements Committer<Load> {
                             .orElse(together.get(0));
             JobSink sink = account(load).sink;
             JobShape job = sink.job();
-            LoadException failure =
-                    LoadException.of(e, table, job, remedy(e, sink, load.parts().size()));
-            if (failure instanceof LoadException.Final && !job.checkpointed()) {
+            JobFailure failure = job.failure(e, table, remedy(e, sink, load.parts().size()));
+            if (failure instanceof JobFailure.Final && !job.checkpointed()) {
                 // No restart and no checkpoint can come back for the staged rows.
                 for (Load lost : all) {
                     account(lost).housekeeper.runEnded(lost);

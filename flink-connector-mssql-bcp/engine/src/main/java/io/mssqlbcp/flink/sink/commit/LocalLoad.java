@@ -130,12 +130,10 @@ public final class LocalLoad {
         return result;
     }
 
-    /** Once within {@link #run}, for rows of one table. */
-    public void publish(List<Rows> all) throws SQLException {
-        publish(all.get(0).plan().target(), List.of(), all);
-    }
-
-    /** The same after the table's {@code waiting} rows. Returns what has become of those. */
+    /**
+     * Once within {@link #run}: a table's {@code waiting} rows, and then the given ones. Returns
+     * what has become of those.
+     */
     public SinkShare.Counts publish(
             TableDescription table, List<WaitingRows.Entry> waiting, List<Rows> all)
             throws SQLException {

@@ -1,10 +1,16 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.connection.JobFailure;
+import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.internals.UnalignedCheckpoints;
 import io.mssqlbcp.flink.internals.Upstream;
 import io.mssqlbcp.flink.source.query.Query.Reads;
+import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.StandInName;
 import java.io.Serializable;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -141,7 +147,15 @@ public record JobShape(
     }
 
     /** A failure that the same job would meet again. */
-    public LoadException lasting(String message) {
-        return failsFast() ? new LoadException.Final(message) : new LoadException(message);
+    public JobFailure lasting(String message) {
+        return JobFailure.of(message, failsFast());
+    }
+
+    /** What the server's error means for a job of this shape. */
+    public JobFailure failure(SQLException e, TableName table, String remedy) {
+        String reason = ServerErrors.text(e) + remedy + StandInName.note(table);
+        boolean endsJob =
+                e instanceof Ledger.Diverged || (failsFast() && !(e instanceof TransientException));
+        return JobFailure.of("Cannot load " + table + ": " + reason, endsJob).after(e);
     }
 }

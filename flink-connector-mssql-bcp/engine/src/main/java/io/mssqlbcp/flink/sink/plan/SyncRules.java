@@ -1,5 +1,7 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import static java.util.stream.Collectors.joining;
+
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -33,28 +35,15 @@ public record SyncRules(
             int skipped = name.size() - parts.size();
             return skipped >= 0
                     && IntStream.range(0, parts.size())
-                            .allMatch(
-                                    i ->
-                                            matches(
-                                                    parts.get(i).split("\\*", -1),
-                                                    name.get(skipped + i)));
+                            .allMatch(i -> matches(parts.get(i), name.get(skipped + i)));
         }
 
-        /** Whether the text is these pieces, with anything between them. */
-        private static boolean matches(String[] pieces, String text) {
-            int last = pieces.length - 1;
-            if (last == 0 || !text.startsWith(pieces[0])) {
-                return text.equals(pieces[0]);
-            }
-            int at = pieces[0].length();
-            for (int i = 1; i < last; i++) {
-                at = text.indexOf(pieces[i], at);
-                if (at < 0) {
-                    return false;
-                }
-                at += pieces[i].length();
-            }
-            return text.substring(at).endsWith(pieces[last]);
+        /** Each piece between stars is taken where it first fits, so no search goes back. */
+        private static boolean matches(String part, String text) {
+            return text.matches(
+                    Stream.of(part.split("\\*", -1))
+                            .map(Pattern::quote)
+                            .collect(joining(")(?>.*?", "(?s)(?>", "\\z)")));
         }
     }
 

@@ -30,14 +30,14 @@ final class Cascades {
     private record Cascade(Target parent, Descendants oldChildren) {}
 
     private final List<TableSchedule> tables;
-    private final CascadingKeys keys;
+
     private final NewChildren newChildren;
     private final List<Cascade> postponed = new ArrayList<>();
 
     Cascades(List<TableSchedule> tables, List<WorkTable> earlier) {
         this.tables = tables;
-        this.keys = new CascadingKeys(tables);
-        this.newChildren = new NewChildren(tables, earlier, keys);
+
+        this.newChildren = new NewChildren(tables, earlier);
     }
 
     /**
@@ -66,7 +66,7 @@ final class Cascades {
 
     private void find(Target root, Descendants createdAgain, List<Cascade> first)
             throws SQLException {
-        for (Descendants children : keys.below(createdAgain)) {
+        for (Descendants children : createdAgain.below(root.known())) {
             String row = children.alias();
             String marked = newChildren.isMarked(children, "d." + Layout.ORDER.name());
             List<WorkTable> works = newChildren.worksOf(children);

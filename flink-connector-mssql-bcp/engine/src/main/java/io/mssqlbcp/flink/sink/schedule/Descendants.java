@@ -3,10 +3,13 @@ package io.mssqlbcp.flink.sink.schedule;
 import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Constraints;
+import io.mssqlbcp.flink.schema.KnownTables;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.work.WorkTable;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -44,7 +47,7 @@ record Descendants(
         return table.rules().cascades() && (path.isEmpty() || key().deletesChildren());
     }
 
-    Descendants children(Constraints.ForeignKey key, TableDescription child) {
+    private Descendants children(Constraints.ForeignKey key, TableDescription child) {
         return new Descendants(
                 child,
                 Lists.concat(path, List.of(key)),
@@ -68,5 +71,21 @@ record Descendants(
     /** From {@code FROM} on. */
     String selection() {
         return " FROM " + from + " WHERE " + where;
+    }
+
+    /** The rows that the cascade reaches next, for each foreign key. */
+    List<Descendants> below(KnownTables known) throws SQLException {
+        List<Descendants> children = new ArrayList<>();
+        TableName parent = table.name();
+        if (!passOn()) {
+            return children;
+        }
+        for (Constraints.ForeignKey key : known.constraintsOf(parent).foreignKeys()) {
+            // Unlike SQL Server, PostgreSQL allows a cascade to come back to a table.
+            if (key.parent().equals(parent) && key.cascades() && !path.contains(key)) {
+                children.add(children(key, known.require(key.child())));
+            }
+        }
+        return children;
     }
 }

@@ -34,7 +34,7 @@ import org.apache.flink.util.function.ThrowingConsumer;
 final class NewChildren {
     private final List<TableSchedule> tables;
     private final List<WorkTable> parents;
-    private final CascadingKeys keys;
+
     private final Target any;
 
     /** For each table that rows are appended to, the keys that it had below a delete before. */
@@ -43,9 +43,9 @@ final class NewChildren {
     /**
      * {@code earlier} are the work tables that other schedulers of the transaction have seen to.
      */
-    NewChildren(List<TableSchedule> tables, List<WorkTable> earlier, CascadingKeys keys) {
+    NewChildren(List<TableSchedule> tables, List<WorkTable> earlier) {
         this.tables = tables;
-        this.keys = keys;
+
         this.any = tables.get(0).target();
         this.parents =
                 Stream.concat(earlier.stream(), tables.stream().map(table -> table.work))
@@ -183,7 +183,7 @@ final class NewChildren {
                         parent.foreignKeyWait().hasTime(),
                         parent.foreignKeyWait().cutoffOrder());
         Descendants deleted = Descendants.root(work, work.changes().sameKey(Descendants.ROOT, "w"));
-        for (Descendants children : keys.below(deleted)) {
+        for (Descendants children : deleted.below(any.known())) {
             List<Descendants> young = new ArrayList<>();
             String pointsToParent = children.key().joins("x", Descendants.ROOT);
             Descendants marked = children.and(isMarked(children, cutoff));
@@ -229,7 +229,7 @@ final class NewChildren {
     /** Visits the rows below these, table by table. */
     private void walk(Descendants rows, ThrowingConsumer<Descendants, SQLException> visit)
             throws SQLException {
-        for (Descendants children : keys.below(rows)) {
+        for (Descendants children : rows.below(any.known())) {
             visit.accept(children);
             if (children.passOn() && children.exist(any.session())) {
                 walk(children, visit);

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Constraints;
-import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.TableFeatures;
 import io.mssqlbcp.flink.sink.plan.MergeRule;
 import io.mssqlbcp.flink.sink.work.Chains;
@@ -88,7 +87,7 @@ public final class Obstacles {
         this.changes = work.changes();
         this.target = work.target();
         this.table = target.name();
-        this.constraints = Constraints.read(target.session(), table);
+        this.constraints = target.known().constraintsOf(table);
         for (Constraints.ForeignKey key : constraints.foreignKeys()) {
             for (String replaced : replacedParent(key)) {
                 add(
@@ -280,8 +279,7 @@ public final class Obstacles {
                                 .filter(column -> column.type().equals(column.type().staged()))
                                 .toList());
 
-        return target.table().columns().stream()
-                .map(TableDescription.Column::name)
+        return target.table().columnNames().stream()
                 .filter(name -> !alike.contains(name))
                 .noneMatch(name -> Sql.mentions(check, name));
     }

@@ -37,13 +37,6 @@ public record Load(
      */
     public record Sender(String name, UUID id) {}
 
-    public Load {
-        parts =
-                parts.stream()
-                        .map(part -> part.stream().map(batch -> batch.orInto(target)).toList())
-                        .toList();
-    }
-
     /** Empty if its sink has left the job or the transaction group. */
     public Optional<JobSink> sinkAmong(List<JobSink> sinks) {
         return sinks.stream()

@@ -234,7 +234,10 @@ public final class StateFormat<T> extends VersionedFormat<T> {
             boolean last = data.readBoolean();
             TableName target = table();
             Purpose purpose = Purpose.valueOf(data.readUTF());
-            List<List<Message>> parts = readList(data, this::messages);
+            List<List<Message>> parts =
+                    readList(
+                            data,
+                            () -> messages().stream().map(each -> each.orInto(target)).toList());
             Load.Sender sender =
                     version == 1
                             ? new Load.Sender("", key.lineage())

@@ -11,7 +11,7 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.Statements;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.CatalogViews;
+import io.mssqlbcp.flink.schema.Alteration;
 import io.mssqlbcp.flink.schema.ExactMatch;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.StagedRows;
@@ -284,30 +284,18 @@ public final class LayoutMerge implements Statements {
     }
 
     private String defaultOf(SqlColumn column) throws SQLException {
-        return new CatalogViews(session)
-                        .query(
-                                "SELECT d.definition FROM sys.columns AS c JOIN"
-                                    + " sys.default_constraints AS d ON d.object_id ="
-                                    + " c.default_object_id WHERE c.object_id = OBJECT_ID(?) AND"
-                                    + " c.name = ? AND d.definition IS NOT NULL",
-                                row -> row.getString(1),
-                                target.name().toString(),
-                                column.name())
-                        .stream()
-                        .findFirst()
-                        // NEWSEQUENTIALID may stand only in a DEFAULT.
-                        .map(
-                                text ->
-                                        text.matches("(?i)[( ]*newsequentialid[() ]*")
-                                                ? "NEWID()"
-                                                : text)
-                        .orElseThrow(
-                                () ->
-                                        new PermanentException(
-                                                "The load needs the default of column %s, which it cannot read. Grant the login VIEW DEFINITION on %s or, if sp_bindefault bound that default, make it a DEFAULT constraint."
-                                                        .formatted(
-                                                                Sql.quote(column.name()),
-                                                                target.name())));
+        return new Alteration(session, target.name())
+                .defaultOf(column.name())
+                .map(Alteration.Default::definition)
+
+                // NEWSEQUENTIALID may stand only in a DEFAULT.
+                .map(text -> text.matches("(?i)[( ]*newsequentialid[() ]*") ? "NEWID()" : text)
+                .orElseThrow(
+                        () ->
+                                new PermanentException(
+                                        "The load needs the default of column %s, which it cannot read. Grant the login VIEW DEFINITION on %s or, if sp_bindefault bound that default, make it a DEFAULT constraint."
+                                                .formatted(
+                                                        Sql.quote(column.name()), target.name())));
     }
 
     private static String copies(List<SqlColumn> columns, String alias) {

@@ -20,7 +20,7 @@ public record RefusedRows(WorkTable work) {
     }
 
     public void refuse(Step step, long row, WorkTable.BadRows badRows) throws SQLException {
-        badRows.reject(work.changes(), List.of(ShownRow.read(work, row)));
+        badRows.reject(work.changes(), ShownRow.read(work, WorkTable.NUMBER + " = " + row, 1));
         work.move(step.state(), RowState.REFUSED.code(), " AND " + WorkTable.NUMBER + " = " + row);
     }
 

@@ -14,10 +14,6 @@ import org.apache.flink.table.types.logical.RowType;
 public record ShownRow(long number, String json, long origin, boolean delete) {
     private static final int SHOWN_LENGTH = 500;
 
-    static ShownRow read(WorkTable work, long number) throws SQLException {
-        return read(work, WorkTable.NUMBER + " = " + number, 1).get(0);
-    }
-
     /** The first rows that meet a condition. */
     static List<ShownRow> read(WorkTable work, String condition, int most) throws SQLException {
         List<SqlColumn> values =

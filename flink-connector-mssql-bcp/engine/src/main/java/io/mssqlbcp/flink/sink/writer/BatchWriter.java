@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.writer;
 
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -9,7 +10,6 @@ import io.mssqlbcp.flink.sink.input.RowAdapter;
 import io.mssqlbcp.flink.sink.input.SinkInput;
 import io.mssqlbcp.flink.sink.input.Unpacker;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.RunId;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
@@ -71,7 +71,7 @@ public final class BatchWriter<T>
     public void write(T record, Context context) throws IOException, InterruptedException {
         try {
             handler.write(record);
-        } catch (LoadException e) {
+        } catch (JobFailure e) {
             throw sink.failed(jobInfo, sink.plan().table(), e);
         }
     }
@@ -82,7 +82,7 @@ public final class BatchWriter<T>
         try {
             flushed = new ArrayList<>(handler.flush(endOfInput));
             flushed.addAll(pool.handOver(endOfInput));
-        } catch (LoadException e) {
+        } catch (JobFailure e) {
             throw sink.failed(jobInfo, sink.plan().table(), e);
         }
     }

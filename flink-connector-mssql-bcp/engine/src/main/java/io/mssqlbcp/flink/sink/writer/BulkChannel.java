@@ -7,7 +7,6 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -22,7 +21,8 @@ final class BulkChannel implements AutoCloseable {
         TableName target();
 
         /** Runs one bulk statement, with whatever must precede it, on the sender's thread. */
-        void load(Session session, BulkSender.Rows rows) throws SQLException, InterruptedException;
+        void load(Session session, BulkSender<?>.Rows rows)
+                throws SQLException, InterruptedException;
     }
 
     private final JobSink sink;
@@ -55,7 +55,7 @@ final class BulkChannel implements AutoCloseable {
         }
     }
 
-    private void load(Receiver receiver, BulkSender.Rows rows)
+    private void load(Receiver receiver, BulkSender<?>.Rows rows)
             throws SQLException, InterruptedException {
         target = receiver.target();
         // Rows are not kept once they are sent, so only a statement that has taken none is retried.
@@ -83,7 +83,7 @@ final class BulkChannel implements AutoCloseable {
 
     private IOException failure(ExecutionException e) {
         return e.getCause() instanceof SQLException refusal
-                ? LoadException.of(refusal, target, sink.job(), "")
+                ? sink.job().failure(refusal, target, "")
                 : new IOException("Cannot load " + target + ".", e.getCause());
     }
 

@@ -19,7 +19,7 @@ record DirectTarget(TablePlan plan, JobShape job) implements BulkChannel.Receive
     }
 
     @Override
-    public void load(Session session, BulkSender.Rows rows) throws SQLException {
+    public void load(Session session, BulkSender<?>.Rows rows) throws SQLException {
         TableDescription now = new Describer(session).require(plan.table());
         Target.current(plan.format().layout(), now);
         // On a bare heap, bulk table locks do not block each other. On any other table they slow

@@ -2,10 +2,10 @@ package io.mssqlbcp.flink.sink.writer;
 
 import io.mssqlbcp.flink.bcp.BadValueException;
 import io.mssqlbcp.flink.bcp.RowTooLargeException;
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.staging.RejectedRow;
@@ -51,7 +51,7 @@ final class Intake {
         return shown(table).reason(row, e);
     }
 
-    LoadException tooLarge(TableBuffer table, RowData row, RowTooLargeException e) {
+    JobFailure tooLarge(TableBuffer table, RowData row, RowTooLargeException e) {
         return failure(
                 table.table,
                 e.getMessage() + shown(table).which(row, -1) + ". Split or shorten the value.");
@@ -96,11 +96,11 @@ final class Intake {
     }
 
     /** A failure that the same input would meet again. */
-    LoadException failure(TableName table, String cause) {
+    JobFailure failure(TableName table, String cause) {
         return failure("Cannot load " + table + ": " + cause);
     }
 
-    LoadException failure(String message) {
+    JobFailure failure(String message) {
         failedForGood = job.failsFast();
         return job.lasting(message);
     }

@@ -122,7 +122,7 @@ final class OpenHeaps {
         }
 
         @Override
-        public void load(Session session, BulkSender.Rows sent)
+        public void load(Session session, BulkSender<?>.Rows sent)
                 throws SQLException, InterruptedException {
             throttle.slowDown(session, sent);
             if (!exists) {

@@ -3,12 +3,12 @@ package io.mssqlbcp.flink.sink.writer;
 import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.input.TextValues;
 import io.mssqlbcp.flink.sink.plan.JobShape;
-import io.mssqlbcp.flink.sink.plan.LoadException;
 import io.mssqlbcp.flink.sink.plan.SchemaChange;
 import io.mssqlbcp.flink.sink.plan.SourceFormat;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
@@ -45,7 +45,6 @@ final class SourceTables implements AutoCloseable {
         final TableState table;
         SourceFormat format;
         TableBuffer buffer;
-        final boolean partialRows;
 
         /** Those for its rows that leave some fields out. */
         private final Map<List<Integer>, Encoding> partial = new HashMap<>();
@@ -53,7 +52,7 @@ final class SourceTables implements AutoCloseable {
         private Encoding(TableState table, SourceFormat format, Batch.Destination destination) {
             this.table = table;
             this.format = format;
-            this.partialRows = destination == Batch.Destination.PARTIAL_ROWS;
+
             this.buffer =
                     new TableBuffer(
                             table.name,
@@ -120,7 +119,7 @@ final class SourceTables implements AutoCloseable {
      * The table, described anew. Like all that follows, it may refuse with a {@link
      * ValidationException}.
      */
-    TableState describe(List<String> source) throws LoadException, InterruptedException {
+    TableState describe(List<String> source) throws JobFailure, InterruptedException {
         TableState known = tables.get(source);
         TableName name =
                 known != null
@@ -129,7 +128,7 @@ final class SourceTables implements AutoCloseable {
         try {
             return plan.settings().retries().run(session, () -> describe(source, name));
         } catch (SQLException e) {
-            throw LoadException.of(e, name, job, "");
+            throw job.failure(e, name, "");
         }
     }
 
@@ -159,7 +158,7 @@ final class SourceTables implements AutoCloseable {
         return plan.change(table.name, table.described, table.pending, plan.dialect());
     }
 
-    Encoding encodingOf(ChangeRecord record) throws LoadException, InterruptedException {
+    Encoding encodingOf(ChangeRecord record) throws JobFailure, InterruptedException {
         SourceTable source = record.table();
         Encoding encoding = encodings.get(source);
         if (encoding == null) {
@@ -184,7 +183,8 @@ final class SourceTables implements AutoCloseable {
                                             : Batch.Destination.TARGET));
             encodings.put(source, encoding);
         }
-        if (encoding.partialRows && record.kind() != ChangeRecord.Kind.DELETE) {
+        if (encoding.buffer.destination == Batch.Destination.PARTIAL_ROWS
+                && record.kind() != ChangeRecord.Kind.DELETE) {
             encodings.remove(source);
             return encodingOf(record);
         }

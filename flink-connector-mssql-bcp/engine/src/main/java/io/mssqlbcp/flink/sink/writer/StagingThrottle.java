@@ -42,7 +42,6 @@ final class StagingThrottle {
     private long pauseMillis = FIRST_PAUSE_MILLIS;
 
     private @Nullable Long busySince;
-    private long keptUpUntil = System.nanoTime();
 
     StagingThrottle(JobShape job, JobInfo info) {
         this.awaitsScans = job.restOfJob().awaitsScans();
@@ -69,15 +68,9 @@ final class StagingThrottle {
     /**
      * Called on the sender's thread before each statement. While behind, one buffer goes per pause.
      */
-    void slowDown(Session session, BulkSender.Rows rows) throws SQLException, InterruptedException {
-        // Statements for many tables come too often to ask before each.
-        if (suspended || System.nanoTime() - keptUpUntil < 0) {
-            return;
-        }
-        for (long waited = 0; isBehind(session); waited += POLL_MILLIS) {
-            if (suspended) {
-                return;
-            }
+    void slowDown(Session session, BulkSender<?>.Rows rows)
+            throws SQLException, InterruptedException {
+        for (long waited = 0; !suspended && isBehind(session); waited += POLL_MILLIS) {
             if (waited >= pauseMillis) {
                 pauseMillis = Math.min(2 * pauseMillis, LONGEST_PAUSE_MILLIS);
                 rows.keepShort();
@@ -85,8 +78,7 @@ final class StagingThrottle {
             }
             Thread.sleep(POLL_MILLIS);
         }
-        pauseMillis = FIRST_PAUSE_MILLIS;
-        keptUpUntil = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS);
+        pauseMillis = suspended ? pauseMillis : FIRST_PAUSE_MILLIS;
     }
 
     private boolean isBehind(Session session) throws SQLException {

@@ -82,7 +82,7 @@ public final class Loads implements AutoCloseable {
         LocalLoad load = new LocalLoad(session, new Ledger(session, staging), options, "test");
         load.run(
                 () -> {
-                    load.publish(List.of(rows));
+                    load.publish(rows[0].plan().target(), List.of(), List.of(rows));
                     return true;
                 });
     }

@@ -44,6 +44,7 @@ class StoredBytesTest {
                             true));
     private static final Layout APPENDS = new Layout(COLUMNS, List.of());
     private static final Layout UPSERTS = new Layout(COLUMNS, List.of(0));
+    private static final TableName ORDERS = new TableName("dbo", "orders");
     private static final TableName HEAP = new TableName("flink_bcp", "stage_a]b");
     private static final Batch CARRIED =
             new Batch.Carried(
@@ -96,9 +97,13 @@ class StoredBytesTest {
                                 9,
                                 true,
                                 false,
-                                new TableName("dbo", "orders"),
+                                ORDERS,
                                 Purpose.OVERWRITE,
-                                List.of(List.of(CARRIED), STAGED))),
+                                List.of(
+                                        List.of(CARRIED.orInto(ORDERS)),
+                                        STAGED.stream()
+                                                .map(batch -> batch.orInto(ORDERS))
+                                                .toList()))),
                 new Sample<>("many-tables", 3, StateFormat.COLLECTOR, manyTables()),
                 new Sample<>(
                         "waiting",

@@ -5,7 +5,6 @@ import io.mssqlbcp.flink.files.ReadSettings;
 import io.mssqlbcp.flink.files.Records;
 import io.mssqlbcp.flink.files.infer.AmbiguityResolver;
 import io.mssqlbcp.flink.files.infer.FileProfile;
-import io.mssqlbcp.flink.files.parse.FastParser;
 import io.mssqlbcp.flink.files.parse.WrittenNumber;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
@@ -44,11 +43,11 @@ final class NumberReader implements ValueReader {
         boolean floating = type.kind() == SqlType.Kind.REAL || type.kind() == SqlType.Kind.FLOAT;
         boolean integer = !floating && type.size() == 0;
         if (value instanceof String text && mark != ',' && !floating) {
-            long unscaled = FastParser.unscaled(text, scale);
-            if (unscaled != FastParser.OTHER) {
+            long unscaled = WrittenNumber.unscaled(text, scale);
+            if (unscaled != WrittenNumber.OTHER) {
                 return integer
                         ? (Object) unscaled
-                        : DecimalData.fromUnscaledLong(unscaled, FastParser.MAX_DIGITS, scale);
+                        : DecimalData.fromUnscaledLong(unscaled, WrittenNumber.MAX_DIGITS, scale);
             }
         } else if (value instanceof Long && integer) {
             return value;

@@ -21,19 +21,15 @@ import java.time.ZoneOffset;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.DataStreamSource;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.filesystem.OutputFileConfig;
 import org.apache.flink.streaming.api.functions.sink.filesystem.bucketassigners.BasePathBucketAssigner;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 
 /** One call of {@code export_files}. */
@@ -143,23 +139,15 @@ public final class FileExport {
                         ZoneOffset.UTC,
                         TimeGuard.OFF,
                         true);
-        DataStreamSource<RowData> rows =
-                env.fromSource(
-                        new MssqlSource(reading, options.get(MssqlOptions.SPLIT_MIN_ROWS), false),
-                        WatermarkStrategy.noWatermarks(),
-                        MssqlOptions.IDENTIFIER + " " + table.name(),
-                        InternalTypeInfo.of(rowType));
-        return rows.setParallelism(
-                options.find(MssqlOptions.SCAN_PARALLELISM)
-                        .orElse(Math.max(1, env.getParallelism())));
+        return new MssqlSource(reading, options.get(MssqlOptions.SPLIT_MIN_ROWS), false)
+                .addTo(env)
+                .setParallelism(
+                        options.find(MssqlOptions.SCAN_PARALLELISM)
+                                .orElse(Math.max(1, env.getParallelism())));
     }
 
     private List<SqlColumn> columns(TableDescription table) {
-        Stream<String> names =
-                picked.isEmpty()
-                        ? table.columns().stream().map(TableDescription.Column::name)
-                        : picked.stream();
-        return names.map(table::readable)
+        return table.readable(picked.isEmpty() ? table.columnNames() : picked).stream()
                 .map(column -> new SqlColumn(column.name(), column.type(), true))
                 .distinct()
                 .toList();

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.files.parquet.ParquetCodecs;
 import io.mssqlbcp.flink.files.parquet.ParquetPrimitive;
-import io.mssqlbcp.flink.files.parse.FastParser;
+import io.mssqlbcp.flink.files.parse.WrittenNumber;
 import io.mssqlbcp.flink.types.JsonText;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -103,7 +103,7 @@ final class ParquetOutput implements BulkWriter<RowData> {
     private static Field decimal(DecimalType type) {
         LogicalTypeAnnotation logical =
                 LogicalTypeAnnotation.decimalType(type.getScale(), type.getPrecision());
-        return type.getPrecision() <= FastParser.MAX_DIGITS
+        return type.getPrecision() <= WrittenNumber.MAX_DIGITS
                 ? int64(logical, value -> ((DecimalData) value).toUnscaledLong())
                 : bytes(logical, value -> ((DecimalData) value).toUnscaledBytes());
     }

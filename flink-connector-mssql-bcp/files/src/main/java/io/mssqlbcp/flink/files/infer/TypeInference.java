@@ -6,7 +6,6 @@ import io.mssqlbcp.flink.files.ReadSettings;
 import io.mssqlbcp.flink.files.Records;
 import io.mssqlbcp.flink.files.parse.DateTimeParser;
 import io.mssqlbcp.flink.files.parse.DateTimeParser.WrittenDateTime;
-import io.mssqlbcp.flink.files.parse.FastParser;
 import io.mssqlbcp.flink.files.parse.WrittenNumber;
 import io.mssqlbcp.flink.types.CreatedTypes;
 import java.io.Serializable;
@@ -117,7 +116,7 @@ public final class TypeInference implements Serializable {
         wholeDigits = Math.max(wholeDigits, whole);
         scale = Math.max(scale, number.scale());
         beyondLong |=
-                whole > FastParser.MAX_DIGITS && number.toBigInteger().bitLength() >= Long.SIZE;
+                whole > WrittenNumber.MAX_DIGITS && number.toBigInteger().bitLength() >= Long.SIZE;
         // A double keeps any 15 digits, and those of its own text.
         if (!beyondDouble && (number.precision() > 15 || Math.abs(whole) > 300)) {
             double nearest = number.doubleValue();
@@ -173,9 +172,9 @@ public final class TypeInference implements Serializable {
             return DataTypes.BIGINT().getLogicalType();
         } else if (only(Seen.NUMBER) && wholeDigits + scale <= DecimalType.MAX_PRECISION) {
             // Up to 18 digits take half the room.
-            boolean small = wholeDigits + scale <= FastParser.MAX_DIGITS - 3;
+            boolean small = wholeDigits + scale <= WrittenNumber.MAX_DIGITS - 3;
             return new DecimalType(
-                    small ? FastParser.MAX_DIGITS : DecimalType.MAX_PRECISION, scale);
+                    small ? WrittenNumber.MAX_DIGITS : DecimalType.MAX_PRECISION, scale);
         } else if (only(Seen.NUMBER, Seen.FLOAT) && !beyondDouble) {
             return DataTypes.DOUBLE().getLogicalType();
         } else if (only(Seen.BOOLEAN, Seen.NO) && seen.contains(Seen.BOOLEAN)) {

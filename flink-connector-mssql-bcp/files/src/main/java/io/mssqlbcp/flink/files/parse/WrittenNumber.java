@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,12 @@ public record WrittenNumber(
         char mark,
         boolean ambiguous,
         boolean codeLike) {
+    public static final long OTHER = Long.MIN_VALUE;
+    public static final int MAX_DIGITS = 18;
+
+    private static final long[] POWERS =
+            LongStream.iterate(1, power -> 10 * power).limit(MAX_DIGITS + 1).toArray();
+
     private static final int MAX_LENGTH = 400;
     private static final int GROUP = 3;
 
@@ -111,5 +118,35 @@ public record WrittenNumber(
                 new BigDecimal(
                         new BigInteger(digits), ambiguous && mark != decimalMark ? 0 : scale);
         return negative ? magnitude.negate() : magnitude;
+    }
+
+    /**
+     * Text as programs write it, such as -12.5, in units of the last of {@code scale} places;
+     * {@link #OTHER} unless that is exact. It needs no pattern, and makes no garbage.
+     */
+    public static long unscaled(String text, int scale) {
+        int length = text.length();
+        int start = text.startsWith("-") ? 1 : 0;
+        int point = length;
+        long value = 0;
+        for (int i = start; i < length; i++) {
+            char c = text.charAt(i);
+            if (c >= '0' && c <= '9') {
+                value = 10 * value + (c - '0');
+            } else if (c == '.' && point == length) {
+                point = i;
+            } else {
+                return OTHER;
+            }
+        }
+        int places = Math.max(0, length - point - 1);
+        boolean mayBeThousands = places == 3 && point - start <= 3 && text.charAt(start) != '0';
+        if (point == start
+                || places > scale
+                || point - start + scale > MAX_DIGITS
+                || mayBeThousands) {
+            return OTHER;
+        }
+        return (start == 1 ? -value : value) * POWERS[scale - places];
     }
 }

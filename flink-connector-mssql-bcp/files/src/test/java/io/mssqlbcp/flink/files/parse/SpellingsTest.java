@@ -164,8 +164,8 @@ class SpellingsTest extends ReadingTestBase {
                     random.ints(random.nextInt(20) + 1, 0, 13)
                             .mapToObj(c -> "" + "0123456789..-".charAt(c))
                             .collect(joining());
-            long unscaled = FastParser.unscaled(number, 4);
-            if (unscaled != FastParser.OTHER) {
+            long unscaled = WrittenNumber.unscaled(number, 4);
+            if (unscaled != WrittenNumber.OTHER) {
                 numbers++;
                 assertThat(WrittenNumber.parse(number).ambiguous()).as(number).isFalse();
                 assertThat(WrittenNumber.parse(number).value('.'))
