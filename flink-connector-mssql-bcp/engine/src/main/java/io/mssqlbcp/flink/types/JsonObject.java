@@ -42,9 +42,7 @@ public record JsonObject(List<String> names, List<@Nullable JsonValue> values) {
         return value == null ? "" : value.text();
     }
 
-    /**
-     * @throws Unreadable unless the text is one JSON object
-     */
+    /** Refuses, as {@link Unreadable}, any text but one JSON object. */
     public static JsonObject parse(String json) {
         try (JsonParser parser = JsonText.FACTORY.createParser(json)) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
