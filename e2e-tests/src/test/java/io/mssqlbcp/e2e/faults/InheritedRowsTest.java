@@ -203,4 +203,15 @@ class InheritedRowsTest extends StreamTestBase {
         retry();
         assertThat(rows()).containsExactly("1|new|2", "7|own|1");
     }
+
+    @Test
+    void sinkThatSkipsConstraintsLoadsItsOrphanBesideARowThatWaits() throws Exception {
+        db.needs("NOCHECK CONSTRAINT");
+        tables("PRIMARY KEY");
+        loaded(write(1, LATE_PARENT, "wait", 1)).stop();
+
+        loaded(write(2, LATE_PARENT, "free", 2), "sink.check-constraints=false").stop();
+
+        assertThat(rows()).containsExactly("2|free|2");
+    }
 }

@@ -101,7 +101,7 @@ record RetriedRow(
         if (names.isEmpty()) {
             throw new Unreadable("It needs a key, and the table has no primary key.");
         }
-        return table.readable(names);
+        return table.readable(names).stream().distinct().toList();
     }
 
     long id() {

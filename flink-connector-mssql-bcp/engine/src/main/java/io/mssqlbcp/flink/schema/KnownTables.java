@@ -56,8 +56,14 @@ public final class KnownTables {
         names.forEach(known::remove);
     }
 
+    /** For when the transaction has switched some on or off. */
+    public void constraintsChanged() {
+        constraints.clear();
+    }
+
     public void forgetAll() {
         known.clear();
+        constraintsChanged();
     }
 
     /** Fails, for another try, unless the tables are as the transaction took them to be. */

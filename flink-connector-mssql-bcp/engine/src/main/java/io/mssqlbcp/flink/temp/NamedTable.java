@@ -38,8 +38,8 @@ public record NamedTable(Options options, String written, @Nullable TempTables t
         if (temps == null && named.isTemp() && !named.isGlobalTemp()) {
             throw new ValidationException(
                     named
-                            + " exists only on the connection that made it. Use it through the"
-                            + " catalog that holds it.");
+                            + " exists only on the connection that made it. Only queries and loads"
+                            + " through the catalog that holds it can use it.");
         }
         TableName name = temps != null && named.isTemp() ? temps.readable(named) : named;
         return new Describer(session).describe(name).orElseThrow(() -> missing(name));

@@ -5,7 +5,6 @@ import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.Constraints;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.state.Batch;
@@ -75,7 +74,7 @@ record OverwritePublisher(Target target, WorkTable work) implements Publisher {
         long deleted;
         if (target.table().rules().cascades()
                 && !emptied.isEmpty()
-                && Constraints.read(target.session(), target.name()).foreignKeys().stream()
+                && target.known().constraintsOf(target.name()).foreignKeys().stream()
                         .allMatch(
                                 key ->
                                         !key.cascades()

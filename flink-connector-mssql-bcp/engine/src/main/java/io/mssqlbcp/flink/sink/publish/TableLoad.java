@@ -194,6 +194,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Section section, boole
         Ddl ddl = new Ddl(target.session());
         if (!target.settings().get(MssqlOptions.CHECK_CONSTRAINTS)) {
             ddl.setConstraints(target.name(), table().rules().constraints(), on);
+            target.known().constraintsChanged();
         }
         if (!target.settings().get(MssqlOptions.FIRE_TRIGGERS)) {
             ddl.setTriggers(
