@@ -182,7 +182,7 @@ class CatalogTypesTest extends JobTestBase {
 
         assertThat(sql.rows("DESCRIBE u"))
                 .extracting(row -> row.getField(6))
-                .containsExactly("nvarchar(225) NOT NULL", "varchar(5) NOT NULL", "int");
+                .containsExactly("nvarchar(450) NOT NULL", "varchar(5) NOT NULL", "int");
         assertThat(sql.lines("SELECT CHAR_LENGTH(code) FROM fake")).containsExactly("5", "5", "5");
     }
 

@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.MssqlDatabaseSink;
 import io.mssqlbcp.flink.SourceTable;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -27,7 +28,9 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
 
 /**
  * Change records as lines of text, such as {@code insert shop/t(*id INT; note STRING) 1|a}. A star
- * marks the key. A value may be {@code null}, or {@code ~} for one that is unchanged.
+ * marks the key. A value may be {@code null}, or {@code ~} for one that is unchanged. A column's
+ * default follows an {@code =}, and the line may start with a time, as in {@code @5 }. {@code read}
+ * and {@code last} are the rows of a snapshot.
  */
 public final class Changes {
     private static final Pattern LINE =
@@ -36,6 +39,11 @@ public final class Changes {
     private Changes() {}
 
     public static ChangeRecord parse(String line) {
+        if (line.startsWith("@")) {
+            String[] words = line.substring(1).split(" ", 2);
+            return parse(words[1])
+                    .at(Instant.ofEpochSecond(Long.parseLong(words[0])), "at " + words[0]);
+        }
         Matcher parts = LINE.matcher(line);
         assertThat(parts.matches()).as(line).isTrue();
         List<String> name =
@@ -61,6 +69,8 @@ public final class Changes {
         }
         return switch (parts.group(1)) {
             case "insert" -> ChangeRecord.insert(table, row);
+            case "read", "last" ->
+                    ChangeRecord.insert(table, row).inSnapshot(parts.group(1).equals("last"));
             case "update" -> ChangeRecord.update(table, row, unchanged);
             default -> ChangeRecord.delete(table, row);
         };
@@ -69,8 +79,12 @@ public final class Changes {
     private static SourceTable table(List<String> name, String columns) {
         List<RowType.RowField> fields = new ArrayList<>();
         List<String> key = new ArrayList<>();
+        Map<String, String> defaults = new HashMap<>();
         for (String column : columns.split("; ")) {
-            String[] words = column.replaceFirst("^\\*", "").split(" ", 2);
+            String[] words = column.replaceFirst("^\\*", "").split("=")[0].split(" ", 2);
+            if (column.contains("=")) {
+                defaults.put(words[0], column.split("=", 2)[1].replace("?", SourceTable.COMPUTED));
+            }
             fields.add(
                     new RowType.RowField(
                             words[0],
@@ -79,7 +93,7 @@ public final class Changes {
                 key.add(words[0]);
             }
         }
-        return SourceTable.of(name, new RowType(fields), key);
+        return SourceTable.of(name, new RowType(fields), key).withDefaults(defaults);
     }
 
     private static Object value(String text, LogicalType type) {
@@ -98,6 +112,7 @@ public final class Changes {
             case DATE -> (int) LocalDate.parse(text).toEpochDay();
             case TIMESTAMP_WITHOUT_TIME_ZONE ->
                     TimestampData.fromLocalDateTime(LocalDateTime.parse(text));
+            case TIMESTAMP_WITH_LOCAL_TIME_ZONE -> TimestampData.fromInstant(Instant.parse(text));
             default -> StringData.fromString(text);
         };
     }
@@ -108,5 +123,13 @@ public final class Changes {
         all.putAll(options);
         all.replaceAll((key, value) -> key.equals("url") ? value : db.expand(value));
         return MssqlDatabaseSink.builder().options(db.options()).options(all).build();
+    }
+
+    /** The statements that an error has after those words, up to its next sentence. */
+    public static String[] advised(String error, String after) {
+        assertThat(error).contains(after);
+        return error.substring(error.indexOf(after) + after.length())
+                .replaceFirst("(?s); (If|Its) .*", ";")
+                .split("(?<=;) ");
     }
 }

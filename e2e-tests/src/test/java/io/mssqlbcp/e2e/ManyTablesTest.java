@@ -5,35 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One sink for many tables, with input that ends. */
-class ManyTablesTest extends JobTestBase {
-    private void sync(List<String> lines, String... sinkOptions) throws Exception {
-        StreamExecutionEnvironment env = environment();
-        Changes.sink(
-                        db,
-                        options(
-                                Stream.concat(
-                                                Stream.of("sink.parallelism=3"),
-                                                Stream.of(sinkOptions))
-                                        .toArray(String[]::new)))
-                .attachTo(env.fromData(lines).map(Changes::parse).setParallelism(1));
-        env.execute();
-    }
-
-    private List<String> columns(String table) {
-        return db.lines(
-                "SELECT name, TYPE_NAME(user_type_id), max_length, is_nullable FROM sys.columns"
-                        + " WHERE object_id = OBJECT_ID('"
-                        + table
-                        + "') ORDER BY column_id");
-    }
+class ManyTablesTest extends ManyTablesTestBase {
 
     @ParameterizedTest
     @EnumSource
@@ -66,13 +44,14 @@ class ManyTablesTest extends JobTestBase {
                         "born|date|3|1",
                         "gone|int|4|" + notNull);
 
+        db.run("ALTER TABLE $.Orders ADD extra nvarchar(max)");
         sync(
                 List.of(
-                        "update " + second + " 2|null|longer|2021-01-02T03:04:05.678|x",
-                        "insert " + second + " 3|1.25|c|null|y",
+                        "@2 update " + second + " 2|null|longer|2021-01-02T03:04:05.678|x",
+                        "@3 insert " + second + " 3|1.25|c|null|y",
                         // An old schema may come again.
-                        "update " + first + " 3|33|old|null|9",
-                        "insert " + second + " 4|4.5|d|null|z",
+                        "@1 update " + first + " 3|33|old|null|9",
+                        "@4 insert " + second + " 4|4.5|d|null|z",
                         "insert log(line STRING; level INT) more|1"),
                 route.option());
 
@@ -82,7 +61,7 @@ class ManyTablesTest extends JobTestBase {
                                         + " ORDER BY id"))
                 .containsExactly(
                         "1|10.00|abc|2020-01-02|7|null",
-                        "2|null|longer|2021-01-02|8|x",
+                        "2|null|longer|2021-01-02|null|x",
                         "3|33.00|old|null|9|y",
                         "4|4.50|d|null|null|z");
         assertThat(
@@ -118,7 +97,7 @@ class ManyTablesTest extends JobTestBase {
                 .containsExactly(
                         "1|a|b|" + guid + "|2|42|<a/>",
                         "2|a|longer than five|null|4|2|<b/>",
-                        "3|a|null|null|6|42|<a/>");
+                        "3|a|null|null|6|42|null");
     }
 
     @Test
@@ -156,19 +135,10 @@ class ManyTablesTest extends JobTestBase {
                         "insert t(*id INT; code INT; n INT) 1|10|1",
                         "insert t(*id INT; code INT; n INT) 2|20|1",
                         "update t(id INT; *code INT; n INT) 1|10|2");
-        String message = assertFails(() -> sync(lines)).contains("Keep the old key").actual();
-        db.run(message.substring(message.indexOf("Run: ") + 5));
+        String message = assertFails(() -> sync(lines)).contains("[id] has become [code]").actual();
+        db.run(Changes.advised(message, "Run: "));
         sync(lines, route.option());
         assertThat(db.lines("SELECT * FROM $.t ORDER BY id")).containsExactly("1|10|2", "2|20|1");
-    }
-
-    @Test
-    void adviceForANewKeyNamesTheColumnsThatCannotBeInOne() {
-        db.run("CREATE TABLE $.t (id int PRIMARY KEY, code nvarchar(max), n int)");
-
-        assertFails(() -> sync(List.of("insert t(id INT; *code STRING; *n INT) 1|a|2")))
-                .contains(
-                        "First alter [code]: no key takes a max type", "ADD UNIQUE ([code], [n])");
     }
 
     @Test

@@ -6,7 +6,9 @@ import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.debezium.Placeholders;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -33,7 +35,9 @@ final class PipelineTable {
         this.placeholders = placeholders;
         List<RowType.RowField> held = new ArrayList<>();
         List<RowType.RowField> declared = new ArrayList<>();
+        Map<String, String> defaults = new HashMap<>();
         for (Column column : schema.getColumns()) {
+            PipelineDefaults.of(column).ifPresent(value -> defaults.put(column.getName(), value));
             held.add(new RowType.RowField(column.getName(), PipelineValues.held(column.getType())));
             declared.add(
                     new RowType.RowField(
@@ -41,7 +45,8 @@ final class PipelineTable {
         }
         this.source =
                 SourceTable.of(name(id), new RowType(held), schema.primaryKeys())
-                        .declaredAs(new RowType(declared));
+                        .declaredAs(new RowType(declared))
+                        .withDefaults(defaults);
         this.toRow = PipelineValues.row(schema.getColumnDataTypes());
         this.key = schema.primaryKeys().stream().map(schema.getColumnNames()::indexOf).toList();
     }

@@ -2,10 +2,8 @@ package io.mssqlbcp.cdc;
 
 import java.util.EnumSet;
 import java.util.Set;
-import org.apache.flink.cdc.common.event.RenameColumnEvent;
 import org.apache.flink.cdc.common.event.SchemaChangeEvent;
 import org.apache.flink.cdc.common.event.SchemaChangeEventType;
-import org.apache.flink.cdc.common.exceptions.UnsupportedSchemaChangeEventException;
 import org.apache.flink.cdc.common.sink.MetadataApplier;
 
 /**
@@ -31,16 +29,9 @@ final class SchemaChanges implements MetadataApplier {
 
     @Override
     public Set<SchemaChangeEventType> getSupportedSchemaEvolutionTypes() {
-        return EnumSet.complementOf(EnumSet.of(SchemaChangeEventType.RENAME_COLUMN));
+        return EnumSet.allOf(SchemaChangeEventType.class);
     }
 
     @Override
-    public void applySchemaChange(SchemaChangeEvent event) {
-        if (event instanceof RenameColumnEvent) {
-            throw new UnsupportedSchemaChangeEventException(
-                    event,
-                    "mssql-bcp renames no column. With schema.change.behavior: lenient, it adds the"
-                            + " new one and keeps the old.");
-        }
-    }
+    public void applySchemaChange(SchemaChangeEvent event) {}
 }

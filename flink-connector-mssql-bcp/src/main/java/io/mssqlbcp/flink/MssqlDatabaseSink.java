@@ -60,7 +60,7 @@ public final class MssqlDatabaseSink {
         return SyncTopology.attach(
                 changes,
                 options,
-                new ChangeInput(null, null),
+                ChangeInput.of(changes, null, null),
                 ZoneOffset.UTC,
                 Sessions.fresh(settings.connector()));
     }

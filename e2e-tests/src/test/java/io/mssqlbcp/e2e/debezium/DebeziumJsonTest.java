@@ -263,7 +263,7 @@ class DebeziumJsonTest extends DebeziumTestBase {
                         new Case(
                                 type("struct", DATA + "VariableScaleDecimal"),
                                 "{'scale':50,'value':'AQ=='}",
-                                "'debezium.variable-scale'"),
+                                "decimal.handling.mode=string"),
                         new Case(decimal(12, 3), "'n/a'", "is not a number in Base64"),
                         new Case(decimal(12, 3), "1e999999999", "is out of its range"),
                         new Case(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mssqlbcp.e2e.Changes;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,7 +56,7 @@ class ManyTablesStreamTest extends StreamTestBase {
                 "update" + NEW + "3|~|1",
                 "update" + NEW + "3|~|2",
                 "insert" + NEW + "4|new|3",
-                "update" + OLD + "4|again");
+                "update" + NEW + "4|again|~");
         Job first = published(start(route.option()), 1, "SELECT * FROM $.t", "1|gone");
         String savepoint = first.feed(5).savepoint();
         first.cancel();
@@ -144,5 +145,64 @@ class ManyTablesStreamTest extends StreamTestBase {
         published(job.checkpoint().checkpoint(), tables + 2, "SELECT COUNT(*) FROM $.t0", "3");
         assertThat(schedule.passes(Fault.Point.STATEMENT) - before)
                 .isBetween(1L, (long) tables - 1);
+    }
+
+    private List<Row> status() {
+        return session().rows("CALL sys.sync_status()");
+    }
+
+    @Test
+    void droppedTargetStopsTheJobUntilItIsMadeAnew() throws Exception {
+        script("insert" + OLD + "1|a", "insert" + OLD + "2|b");
+        String savepoint = start().load(1).stop();
+        db.run("DROP TABLE $.t");
+
+        Job job = restore(savepoint).feed(2);
+        String pending = job.savepoint();
+        job.tryCheckpoint();
+        db.run(Changes.advised(job.assertStops("The table is gone").actual(), "Run: "));
+
+        restore(pending).untilRows(1);
+        assertThat(db.lines("SELECT * FROM $.t")).containsExactly("2|b");
+        assertThat(status()).singleElement().asString().contains("false", "needs a snapshot");
+    }
+
+    @Test
+    void tableThatARestoreAddsIsNotPassedOffAsWhole() throws Exception {
+        script(
+                "insert t(*id INT) 1",
+                "insert added(*id INT) 1",
+                "insert added(*id INT) 2",
+                "insert tnew(*id INT) 1");
+        String savepoint = start("sync.tables=t*").load(2).stop();
+
+        restore(restore(savepoint).load(2).stop()).load(4);
+
+        assertThat(status())
+                .map(row -> row.getField(1) + " " + row.getField(2))
+                .containsExactly("added false", "t true", "tnew true");
+    }
+
+    @Test
+    void renameWaitsForALoadThatHasTheOldName() throws Exception {
+        script(
+                "insert t(*id INT; unit INT) 1|1",
+                "insert t(*id INT; unit INT) 2|2",
+                "insert t(*id INT; squad INT) 3|3");
+        Job first = start().load(1).feed(2);
+        String pending = first.savepoint();
+        first.feed.valve().allowed().set(3);
+        String[] rename =
+                Changes.advised(first.assertStops("may be a rename").actual(), "If it is, run: ");
+        db.run(rename);
+
+        db.run(
+                Changes.advised(
+                        restore(pending).assertStops("under its old name").actual(), "Run: "));
+        String published = restore(pending).untilRows(2).stop();
+        db.run(rename);
+
+        restore(published).load(3);
+        assertThat(db.lines("SELECT * FROM $.t ORDER BY id")).containsExactly("1|1", "2|2", "3|3");
     }
 }

@@ -129,6 +129,11 @@ abstract class StreamTestBase extends JobTestBase {
 
     /** Loads the rows with {@code INSERT INTO t}, from a source with that changelog. */
     void attachThroughSql(DataStream<Row> fed, ChangelogMode mode, Map<String, String> options) {
+        attachThroughSql(fed, mode, db.schema() + ".t", options);
+    }
+
+    void attachThroughSql(
+            DataStream<Row> fed, ChangelogMode mode, String table, Map<String, String> options) {
         StreamTableEnvironment sql = StreamTableEnvironment.create(fed.getExecutionEnvironment());
         Map<String, String> all = new HashMap<>(db.options());
         all.putAll(Map.of("type", "mssql-bcp", "url", proxy.url()));
@@ -146,8 +151,8 @@ abstract class StreamTestBase extends JobTestBase {
         sql.createStatementSet()
                 .addInsertSql(
                         ("INSERT INTO mssql."
-                                        + db.schema()
-                                        + ".t /*+ OPTIONS(%s) */ (%2$s) SELECT %2$s FROM source")
+                                        + table
+                                        + " /*+ OPTIONS(%s) */ (%2$s) SELECT %2$s FROM source")
                                 .formatted(
                                         options.entrySet().stream()
                                                 .map(

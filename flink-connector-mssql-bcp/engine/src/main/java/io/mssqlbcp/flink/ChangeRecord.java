@@ -1,6 +1,9 @@
 package io.mssqlbcp.flink;
 
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.sink.input.ChangeRecordType;
+import io.mssqlbcp.flink.sink.input.Origin;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
@@ -12,6 +15,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One change to one table, for {@link MssqlDatabaseSink}. Its row must not be changed afterwards,
@@ -39,12 +43,22 @@ public final class ChangeRecord {
     private final SourceTable table;
     private final RowData row;
     private final List<Integer> unchanged;
+    private final Origin origin;
+    private final @Nullable ChangeRecord intent;
 
-    private ChangeRecord(Kind kind, SourceTable table, RowData row, List<Integer> unchanged) {
+    private ChangeRecord(
+            Kind kind,
+            SourceTable table,
+            RowData row,
+            List<Integer> unchanged,
+            Origin origin,
+            @Nullable ChangeRecord intent) {
         this.kind = kind;
         this.table = table;
         this.row = row;
         this.unchanged = unchanged;
+        this.origin = origin;
+        this.intent = intent;
     }
 
     /** Any record, from what its getters return. */
@@ -57,7 +71,7 @@ public final class ChangeRecord {
                     "A row of %s has %s fields, and its schema %s."
                             .formatted(table, row.getArity(), fields));
         }
-        return new ChangeRecord(kind, table, row, unchanged);
+        return new ChangeRecord(kind, table, row, unchanged, Origin.UNKNOWN, null);
     }
 
     /** A new row. In a table with a key, it replaces any row that has its key. */
@@ -109,6 +123,52 @@ public final class ChangeRecord {
                 SourceTable.untyped(table, List.of("json", "reason"), List.of()),
                 GenericRowData.of(StringData.fromString(json), StringData.fromString(reason)),
                 List.of());
+    }
+
+    /**
+     * The same record, with the time at which the source made the change. The sink shows the lag
+     * from that, and tells a late record with an old schema from a change of the schema.
+     *
+     * @param position its place in the source's log, as {@code sync_status} is to show it; empty
+     *     for none
+     */
+    public ChangeRecord at(Instant time, String position) {
+        return from(new Origin(SourceTime.of(time.toEpochMilli(), 0), position, origin.phase()));
+    }
+
+    /**
+     * The same record, as a row of a snapshot of its table. The table is whole once the {@code
+     * last} one is loaded.
+     */
+    public ChangeRecord inSnapshot(boolean last) {
+        return from(origin.in(last ? Origin.Phase.SNAPSHOT_END : Origin.Phase.SNAPSHOT));
+    }
+
+    /** The same record, from that place in the source's log. */
+    @Internal
+    public ChangeRecord from(Origin other) {
+        return new ChangeRecord(kind, table, row, unchanged, other, intent);
+    }
+
+    /**
+     * The same {@link #bad} record, with the change that it was to be. Only the key of that is
+     * read.
+     */
+    @Internal
+    public ChangeRecord meantAs(@Nullable ChangeRecord change) {
+        return new ChangeRecord(kind, table, row, unchanged, origin, change);
+    }
+
+    /** What {@link #from} was given. */
+    @Internal
+    public Origin origin() {
+        return origin;
+    }
+
+    /** What {@link #meantAs} was given. */
+    @Internal
+    public @Nullable ChangeRecord intent() {
+        return intent;
     }
 
     /** What it does. */

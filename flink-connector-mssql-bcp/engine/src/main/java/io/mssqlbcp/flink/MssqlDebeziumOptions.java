@@ -48,6 +48,27 @@ public final class MssqlDebeziumOptions {
                             "The *s* of the `decimal(38, s)` for a number that has no fixed scale,"
                                     + " or more than 38 digits.");
 
+    /**
+     * {@code debezium.clamp-times}: whether a time outside SQL Server's range is stored as the
+     * nearest one.
+     */
+    public static final ConfigOption<Boolean> CLAMP_TIMES =
+            key("debezium.clamp-times")
+                    .booleanType()
+                    .defaultValue(false)
+                    .withDescription(
+                            "Store infinity, and any other date or timestamp outside the years 1 to"
+                                    + " 9999, as the first or the last one of those.");
+
+    /** {@code debezium.time-as-text}: whether times of day get text columns. */
+    public static final ConfigOption<Boolean> TIME_AS_TEXT =
+            key("debezium.time-as-text")
+                    .booleanType()
+                    .defaultValue(false)
+                    .withDescription(
+                            "Store times as text, such as `37:00:00`. It is for sources whose times"
+                                    + " can be negative, or 24:00 and more.");
+
     /** {@code debezium.unavailable.value.placeholder}: Debezium's setting of that name. */
     public static final ConfigOption<String> PLACEHOLDER =
             key("debezium.unavailable.value.placeholder")

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink;
 import io.mssqlbcp.flink.common.RowTypes;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -19,16 +20,31 @@ import org.jspecify.annotations.Nullable;
  */
 @PublicEvolving
 public final class SourceTable implements Serializable {
+    /**
+     * Stands for a default that is no constant. The older rows then have NULL, and their table
+     * needs a snapshot.
+     */
+    public static final String COMPUTED = "\0computed";
+
     private static final long serialVersionUID = 1L;
 
     private final List<String> name;
     private final RowType rowType;
     private final @Nullable RowType declaredType;
     private final List<String> key;
+
+    /** Null in an object that an earlier release has serialized. */
+    private final @Nullable Map<String, String> defaults;
+
     private transient int hash;
 
     private SourceTable(
-            List<String> name, RowType rowType, @Nullable RowType declaredType, List<String> key) {
+            List<String> name,
+            RowType rowType,
+            @Nullable RowType declaredType,
+            List<String> key,
+            Map<String, String> defaults) {
+        this.defaults = Map.copyOf(defaults);
         this.name = List.copyOf(name);
         this.rowType = rowType;
         this.declaredType = declaredType;
@@ -37,6 +53,11 @@ public final class SourceTable implements Serializable {
             throw new ValidationException(
                     "The key %s of %s must name distinct fields among %s."
                             .formatted(key, this, rowType.getFieldNames()));
+        }
+        if (!rowType.getFieldNames().containsAll(defaults.keySet())) {
+            throw new ValidationException(
+                    "The defaults of %s must be for fields among %s."
+                            .formatted(this, rowType.getFieldNames()));
         }
         if (declaredType != null && !declaredType.getFieldNames().equals(rowType.getFieldNames())) {
             throw new ValidationException(
@@ -53,7 +74,7 @@ public final class SourceTable implements Serializable {
      * @param key the fields of its primary key; empty for none
      */
     public static SourceTable of(List<String> name, RowType rowType, List<String> key) {
-        return new SourceTable(name, rowType, rowType, key);
+        return new SourceTable(name, rowType, rowType, key, Map.of());
     }
 
     /**
@@ -65,7 +86,8 @@ public final class SourceTable implements Serializable {
                 name,
                 RowTypes.of(fields, field -> field, field -> VarCharType.STRING_TYPE),
                 null,
-                key);
+                key,
+                Map.of());
     }
 
     static SourceTable named(List<String> name) {
@@ -77,7 +99,23 @@ public final class SourceTable implements Serializable {
      * types would cut, such as a {@code TIME(6)} that the rows hold as ISO 8601 text.
      */
     public SourceTable declaredAs(RowType columns) {
-        return new SourceTable(name, rowType, columns, key);
+        return new SourceTable(name, rowType, columns, key, defaults());
+    }
+
+    /**
+     * The same table, with the values that the source gave its older rows when it added these
+     * columns. The sink does the same when it first sees such a column.
+     *
+     * @param values by field: a number's digits, 1 or 0, a time in ISO 8601, bytes in Base64, or
+     *     {@link #COMPUTED}
+     */
+    public SourceTable withDefaults(Map<String, String> values) {
+        return new SourceTable(name, rowType, declaredType, key, values);
+    }
+
+    /** What {@link #withDefaults} was given. */
+    public Map<String, String> defaults() {
+        return Objects.requireNonNullElse(defaults, Map.of());
     }
 
     /** The parts of its name. */
@@ -107,6 +145,7 @@ public final class SourceTable implements Serializable {
                         && name.equals(table.name)
                         && key.equals(table.key)
                         && rowType.equals(table.rowType)
+                        && defaults().equals(table.defaults())
                         && Objects.equals(declaredType, table.declaredType));
     }
 

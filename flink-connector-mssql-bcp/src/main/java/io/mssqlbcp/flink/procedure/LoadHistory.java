@@ -10,6 +10,7 @@ import io.mssqlbcp.flink.sink.state.WaitingBatch;
 import io.mssqlbcp.flink.staging.FailedLoads;
 import io.mssqlbcp.flink.staging.FileHistory;
 import io.mssqlbcp.flink.staging.PublishedLoads;
+import io.mssqlbcp.flink.staging.ReplicaLoads;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import io.mssqlbcp.flink.table.OpenCatalog;
@@ -89,6 +90,9 @@ public record LoadHistory(OpenCatalog catalog) implements Procedure {
         StagingSchema staging = catalog.staging();
         List<PublishedLoads.Load> loads =
                 new ArrayList<>(new PublishedLoads(session, staging).of(table, most));
+        if (table != null) {
+            loads.addAll(new ReplicaLoads(session, staging).of(table, most));
+        }
         Collections.reverse(loads);
         // A load of files is shown as its files.
         List<FileHistory.Recorded> files =

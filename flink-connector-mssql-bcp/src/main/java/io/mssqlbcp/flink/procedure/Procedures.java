@@ -23,6 +23,7 @@ public final class Procedures {
                     entry("export_files", ExportFiles::new),
                     entry("load_history", LoadHistory::new),
                     entry("retry_rejected", RetryRejected::new),
+                    entry("sync_status", SyncStatus::new),
                     entry("undrop", Undrop::new));
 
     private Procedures() {}

@@ -2,6 +2,8 @@ package io.mssqlbcp.flink.procedure;
 
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.files.Arguments;
+import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.schema.Permissions;
@@ -15,6 +17,7 @@ import io.mssqlbcp.flink.table.OpenCatalog;
 import io.mssqlbcp.flink.temp.NamedTable;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.table.annotation.ArgumentHint;
 import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.annotation.ProcedureHint;
@@ -37,11 +40,23 @@ public record RetryRejected(OpenCatalog catalog) implements Procedure {
     public Row[] call(
             ProcedureContext context,
             @ArgumentHint(name = "target", type = @DataTypeHint("STRING NOT NULL")) String target,
-            @ArgumentHint(name = "force", isOptional = true) @Nullable Boolean force) {
-        return catalog.call(true, session -> retry(session, target, Boolean.TRUE.equals(force)));
+            @ArgumentHint(name = "force", isOptional = true) @Nullable Boolean force,
+            @ArgumentHint(name = "options", isOptional = true) @Nullable String options) {
+        Map<String, String> given = new Arguments().with("options", options).options();
+        // It refuses unknown names and malformed values.
+        for (String key : new Options(given).toMap().keySet()) {
+            if (!OptionGroups.has(OptionGroups.DEBEZIUM, key)) {
+                throw new ValidationException(
+                        "retry_rejected takes only options that start with 'debezium.', not '"
+                                + key
+                                + "'.");
+            }
+        }
+        return catalog.call(
+                true, session -> retry(session, target, Boolean.TRUE.equals(force), given));
     }
 
-    private Row[] retry(Session session, String target, boolean force)
+    private Row[] retry(Session session, String target, boolean force, Map<String, String> given)
             throws SQLException, InterruptedException {
         Options options = catalog.options();
         TableDescription table = new NamedTable(options, target, null).describeOn(session);
@@ -56,7 +71,10 @@ public record RetryRejected(OpenCatalog catalog) implements Procedure {
         LocalLoad load =
                 new LocalLoad(
                         session, new Ledger(session, rejected.schema()), options, "retry_rejected");
-        return load.run(() -> new RetryTransaction(options, rejected, table, force).run(load))
+        return load.run(
+                        () ->
+                                new RetryTransaction(options, rejected, table, force, given)
+                                        .run(load))
                 .rows();
     }
 

@@ -57,10 +57,19 @@ final class RetryTransaction {
     private final RejectedRows rejected;
     private final TableDescription table;
     private final boolean force;
+
+    /** The options that the call has passed. */
+    private final Map<String, String> given;
+
     private final RetryReport report = new RetryReport();
 
     RetryTransaction(
-            Options catalog, RejectedRows rejected, TableDescription table, boolean force) {
+            Options catalog,
+            RejectedRows rejected,
+            TableDescription table,
+            boolean force,
+            Map<String, String> given) {
+        this.given = given;
         this.catalog = catalog;
         this.session = rejected.session();
         this.rejected = rejected;
@@ -167,10 +176,11 @@ final class RetryTransaction {
                                                         : requireNonNull(
                                                                 firstIds.get(row.loadId())))
                         .thenComparingLong(RejectedRows.Stored::order));
+        RetriedMessages messages = new RetriedMessages(catalog, session, table);
         List<RetriedRow> rows = new ArrayList<>();
         for (RejectedRows.Stored row : all) {
             try {
-                rows.add(RetriedRow.of(row, rows.size(), table));
+                rows.add(RetriedRow.of(messages.read(row, given), rows.size(), table));
             } catch (Unreadable | ValidationException e) {
                 reject(row.id(), e);
             }

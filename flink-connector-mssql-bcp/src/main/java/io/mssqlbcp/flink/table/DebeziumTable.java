@@ -81,8 +81,10 @@ public record DebeziumTable(DeclaredTable table) implements DynamicTableSink {
                         SyncTopology.attach(
                                 changes,
                                 options,
-                                new ChangeInput(
-                                        new SchemalessValues(options), reader.truncateRefusal()),
+                                ChangeInput.of(
+                                        changes,
+                                        new SchemalessValues(options),
+                                        reader.truncateRefusal()),
                                 table.zone(),
                                 table.sessions());
                 provider.generateUid("sink").ifPresent(sink::uid);

@@ -20,6 +20,10 @@ final class Envelope {
     @Nullable JsonObject before;
     @Nullable JsonObject after;
 
+    // These say when Debezium has made the message, and are 0 if it does not.
+    long sentMillis;
+    long sentMicros;
+
     /** Whether it has a member that marks a heartbeat, DDL or a transaction. */
     private boolean likeNotice;
 
@@ -61,9 +65,13 @@ final class Envelope {
             case "after" -> after = isObject(parser, "\"after\"") ? JsonObject.read(parser) : null;
             case "before" ->
                     before = isObject(parser, "\"before\"") ? JsonObject.read(parser) : null;
-            case "ts_ms", "ddl", "event_count" -> likeNotice = true;
-            case "ts_us",
-                    "ts_ns",
+            case "ddl", "event_count" -> likeNotice = true;
+            case "ts_ms" -> {
+                likeNotice = true;
+                sentMillis = parser.getValueAsLong();
+            }
+            case "ts_us" -> sentMicros = parser.getValueAsLong();
+            case "ts_ns",
                     "id",
                     "status",
                     "data_collections",
@@ -79,8 +87,8 @@ final class Envelope {
         return op;
     }
 
-    String connector() {
-        return source.text("connector");
+    LogPlace place() {
+        return new LogPlace(source);
     }
 
     /** Its table's name; empty if it has none. The topic prefix tells two servers apart. */

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.debezium;
 
+import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.JsonValue;
@@ -12,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.StringData;
@@ -42,6 +44,7 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
     private static final String TIME = "io.debezium.time.";
     private static final String DATA = "io.debezium.data.";
     private static final int GUID_LENGTH = 36;
+    private static final int DURATION_LENGTH = 30;
     private static final int MAX_DIGITS = DecimalType.MAX_PRECISION;
 
     /** The elements of the arrays that Debezium has a placeholder for. */
@@ -62,30 +65,36 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
         this(type, type, read);
     }
 
-    static FieldType of(JsonObject schema, int variableScale) {
+    static FieldType of(JsonObject schema, Reading reading) {
+        int variableScale = reading.variableScale();
         return switch (schema.text("name")) {
             case CONNECT + "Decimal" -> decimal(parameters(schema), variableScale);
             case DATA + "VariableScaleDecimal" -> variable(0, variableScale);
             case CONNECT + "Date", TIME + "Date", TIME + "IsoDate" ->
-                    new FieldType(new DateType(), Times::date);
-            case CONNECT + "Time", TIME + "Time" -> time(TimeUnit.MILLISECONDS, 3);
-            case TIME + "MicroTime" -> time(TimeUnit.MICROSECONDS, 6);
-            case TIME + "NanoTime", TIME + "IsoTime" -> time(TimeUnit.NANOSECONDS, 9);
-            case CONNECT + "Timestamp", TIME + "Timestamp" -> timestamp(TimeUnit.MILLISECONDS, 3);
-            case TIME + "MicroTimestamp" -> timestamp(TimeUnit.MICROSECONDS, 6);
+                    new FieldType(new DateType(), reading.times()::date);
+            case CONNECT + "Time", TIME + "Time" -> time(TimeUnit.MILLISECONDS, 3, reading);
+            case TIME + "MicroTime" -> time(TimeUnit.MICROSECONDS, 6, reading);
+            case TIME + "NanoTime", TIME + "IsoTime" -> time(TimeUnit.NANOSECONDS, 9, reading);
+            case CONNECT + "Timestamp", TIME + "Timestamp" ->
+                    timestamp(TimeUnit.MILLISECONDS, 3, reading);
+            case TIME + "MicroTimestamp" -> timestamp(TimeUnit.MICROSECONDS, 6, reading);
             case TIME + "NanoTimestamp", TIME + "IsoTimestamp" ->
-                    timestamp(TimeUnit.NANOSECONDS, 9);
-            case TIME + "ZonedTimestamp" -> text(new ZonedTimestampType(9));
+                    timestamp(TimeUnit.NANOSECONDS, 9, reading);
+            case TIME + "ZonedTimestamp" ->
+                    new FieldType(
+                            VarCharType.STRING_TYPE,
+                            new ZonedTimestampType(9),
+                            reading.times()::zoned);
             case DATA + "Uuid" -> text(new VarCharType(GUID_LENGTH));
             case DATA + "Bits" ->
                     new FieldType(
                             new VarBinaryType(VarBinaryType.MAX_LENGTH),
                             value -> reversed(bytes(value)));
-            default -> plain(schema, variableScale);
+            default -> plain(schema, reading);
         };
     }
 
-    private static FieldType plain(JsonObject schema, int variableScale) {
+    private static FieldType plain(JsonObject schema, Reading reading) {
         if (schema.text("name").startsWith(TIME + "Structured")) {
             throw new Unreadable(
                     "has a time in parts. Set Debezium's time.precision.mode to another than"
@@ -96,15 +105,20 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
             case "int8", "int16" ->
                     new FieldType(new IntType(), new SmallIntType(), Numbers::wholeInt);
             case "int32" -> new FieldType(new IntType(), Numbers::wholeInt);
-            case "int64" -> new FieldType(new BigIntType(), Numbers::whole);
+            case "int64" ->
+                    new FieldType(
+                            new BigIntType(),
+                            sourceType(schema).contains("UNSIGNED")
+                                    ? FieldType::unsigned
+                                    : Numbers::whole);
             case "float" ->
                     new FieldType(new FloatType(), value -> Numbers.written(value).floatValue());
             case "double" ->
                     new FieldType(new DoubleType(), value -> Numbers.written(value).doubleValue());
             case "bytes" ->
                     new FieldType(new VarBinaryType(VarBinaryType.MAX_LENGTH), FieldType::bytes);
-            case "string" -> string(parameters(schema));
-            case "array" -> array(schema.get("items").object(), variableScale);
+            case "string" -> string(schema);
+            case "array" -> array(schema.get("items").object(), reading);
             case "struct", "map" -> TEXT;
             default -> throw new Unreadable("has the unknown type " + schema.get("type"));
         };
@@ -147,26 +161,63 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
     }
 
     /** With {@code column.propagate.source.type}, Debezium says how many characters it holds. */
-    private static FieldType string(JsonObject parameters) {
-        int length = number(parameters, "__debezium.source.column.length", 0);
+    private static FieldType string(JsonObject schema) {
+        int length = sourceLength(schema);
         boolean sized =
-                parameters
-                                .text("__debezium.source.column.type")
-                                .toUpperCase(Locale.ROOT)
-                                .contains("CHAR")
+                sourceType(schema).contains("CHAR")
                         && length > 0
                         && length <= SqlType.MAX_SHORT_BYTES;
         // A character may take two places of an nvarchar.
         return sized ? text(new VarCharType(2 * length)) : TEXT;
     }
 
-    private static FieldType time(TimeUnit unit, int digits) {
-        return new FieldType(
-                VarCharType.STRING_TYPE, new TimeType(digits), value -> Times.time(value, unit));
+    /** Empty without {@code column.propagate.source.type}. */
+    static String sourceType(JsonObject schema) {
+        return parameters(schema).text("__debezium.source.column.type").toUpperCase(Locale.ROOT);
     }
 
-    private static FieldType timestamp(TimeUnit unit, int digits) {
-        return new FieldType(new TimestampType(digits), value -> Times.timestamp(value, unit));
+    static int sourceLength(JsonObject schema) {
+        return number(parameters(schema), "__debezium.source.column.length", 0);
+    }
+
+    private static long unsigned(JsonValue value) {
+        long number = Numbers.whole(value);
+        if (number < 0) {
+            throw new Unreadable(
+                    "is negative in an unsigned column, so it has overflowed. Give Debezium"
+                            + " bigint.unsigned.handling.mode=precise, and take a snapshot");
+        }
+        return number;
+    }
+
+    private static FieldType time(TimeUnit unit, int digits, Reading reading) {
+        return reading.options().get(MssqlDebeziumOptions.TIME_AS_TEXT)
+                ? new FieldType(
+                        VarCharType.STRING_TYPE,
+                        new VarCharType(DURATION_LENGTH),
+                        value -> Times.duration(value, unit))
+                : new FieldType(
+                        VarCharType.STRING_TYPE,
+                        new TimeType(digits),
+                        value -> Times.time(value, unit));
+    }
+
+    private static FieldType timestamp(TimeUnit unit, int digits, Reading reading) {
+        Times times = reading.times();
+        boolean mayWrap = unit == TimeUnit.NANOSECONDS && reading.isFromSqlServer();
+        return new FieldType(
+                new TimestampType(digits),
+                value -> {
+                    // SQL Server counts in steps of 100 ns, and no wrap around 64 bits lands on
+                    // one.
+                    if (mayWrap && !value.quoted() && Numbers.whole(value) % 100 != 0) {
+                        throw new Unreadable(
+                                "has overflowed, as nanoseconds reach only from 1677 to 2262. Give"
+                                        + " Debezium time.precision.mode=isostring, and take a"
+                                        + " snapshot");
+                    }
+                    return times.timestamp(value, unit);
+                });
     }
 
     private static FieldType decimal(JsonObject parameters, int variableScale) {
@@ -177,18 +228,14 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
         if (digits < 1 || digits > MAX_DIGITS) {
             return variable(scale, Math.min(fraction, variableScale));
         }
-        return exact(scale, new DecimalType((int) digits, fraction), "");
+        return exact(scale, new DecimalType((int) digits, fraction), false);
     }
 
     private static FieldType variable(int sentScale, int scale) {
-        return exact(
-                sentScale,
-                new DecimalType(MAX_DIGITS, scale),
-                ". Choose another 'debezium.variable-scale', or have it stored as text with"
-                        + " Debezium's decimal.handling.mode=string");
+        return exact(sentScale, new DecimalType(MAX_DIGITS, scale), true);
     }
 
-    private static FieldType exact(int sentScale, DecimalType type, String advice) {
+    private static FieldType exact(int sentScale, DecimalType type, boolean variable) {
         return new FieldType(
                 type,
                 value -> {
@@ -203,18 +250,28 @@ record FieldType(LogicalType held, LogicalType declared, Function<JsonValue, Obj
                                                 new JsonValue(false, number.toString()),
                                                 type.getPrecision(),
                                                 type.getScale(),
-                                                advice));
+                                                variable
+                                                        ? advice(number.stripTrailingZeros())
+                                                        : ""));
                     }
                     return decimal;
                 });
     }
 
+    private static String advice(BigDecimal number) {
+        int scale = Math.max(0, number.scale());
+        String asText = "have it stored as text with Debezium's decimal.handling.mode=string";
+        return scale + Math.max(0L, (long) number.precision() - number.scale()) <= MAX_DIGITS
+                ? ". Set 'debezium.variable-scale' = '" + scale + "', or " + asText
+                : ". " + StringUtils.capitalize(asText);
+    }
+
     /** JSON text, in which dates and decimals are spelled out. */
-    private static FieldType array(JsonObject items, int variableScale) {
+    private static FieldType array(JsonObject items, Reading reading) {
         if (items.find("name") == null) {
             return TEXT;
         }
-        FieldType element = of(items, variableScale);
+        FieldType element = of(items, reading);
         ArrayType type = new ArrayType(element.held);
         return new FieldType(
                 VarCharType.STRING_TYPE,

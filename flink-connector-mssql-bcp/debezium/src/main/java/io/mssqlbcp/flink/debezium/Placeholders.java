@@ -49,7 +49,7 @@ public final class Placeholders implements Serializable {
                 setting.startsWith(HEX)
                         ? HexFormat.of().parseHex(setting.substring(HEX.length()))
                         : setting.getBytes(UTF_8);
-        String text = new String(bytes, UTF_8);
+        String text = text();
         String base64 = Base64.getEncoder().encodeToString(bytes);
         String hstore = JsonText.object(Map.of(text, text));
         for (String string :
@@ -69,6 +69,11 @@ public final class Placeholders implements Serializable {
                         JsonText.quoted(UUID.nameUUIDFromBytes(bytes).toString()))) {
             forms.add(new JsonValue(false, "[" + elements + "]"));
         }
+    }
+
+    /** The one for a string. */
+    String text() {
+        return new String(bytes, UTF_8);
     }
 
     boolean contains(JsonValue value) {

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.debezium;
 
+import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.MssqlDebeziumOptions.BinaryMode;
 import io.mssqlbcp.flink.MssqlDebeziumOptions.DecimalMode;
@@ -7,13 +8,18 @@ import io.mssqlbcp.flink.MssqlDebeziumOptions.TimeMode;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.input.TextValues;
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.io.Reader;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -37,11 +43,15 @@ public final class SchemalessValues implements TextValues {
     private static final long serialVersionUID = 1L;
     private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]+={0,2}");
 
+    private final Times times;
+    private final String placeholder;
     private final @Nullable TimeMode timeMode;
     private final @Nullable DecimalMode decimalMode;
     private final @Nullable BinaryMode binaryMode;
 
     public SchemalessValues(Options options) {
+        this.times = new Reading(options, "").times();
+        this.placeholder = new Placeholders(options).text();
         this.timeMode = options.find(MssqlDebeziumOptions.TIME_MODE).orElse(null);
         this.decimalMode = options.find(MssqlDebeziumOptions.DECIMAL_MODE).orElse(null);
         this.binaryMode = options.find(MssqlDebeziumOptions.BINARY_MODE).orElse(null);
@@ -67,26 +77,48 @@ public final class SchemalessValues implements TextValues {
                             value -> decimal(value, column));
             case BINARY, VARBINARY, IMAGE, ROWVERSION ->
                     reader(new VarBinaryType(VarBinaryType.MAX_LENGTH), this::bytes);
-            case DATE -> reader(new DateType(), Times::date);
+            case DATE -> reader(new DateType(), times::date);
             case TIME ->
                     reader(VarCharType.STRING_TYPE, value -> Times.time(value, unit(value, type)));
             case SMALLDATETIME, DATETIME, DATETIME2 ->
                     reader(
                             new TimestampType(TimestampType.MAX_PRECISION),
-                            value -> Times.timestamp(value, unit(value, type)));
-            case DATETIMEOFFSET,
-                    CHAR,
-                    VARCHAR,
-                    TEXT,
-                    NCHAR,
-                    NVARCHAR,
-                    NTEXT,
-                    XML,
-                    JSON,
-                    VECTOR,
-                    UNIQUEIDENTIFIER ->
+                            value -> times.timestamp(value, unit(value, type)));
+            case DATETIMEOFFSET -> reader(VarCharType.STRING_TYPE, times::zoned);
+            case CHAR, VARCHAR, TEXT, NCHAR, NVARCHAR, NTEXT, XML, JSON, VECTOR, UNIQUEIDENTIFIER ->
                     reader(VarCharType.STRING_TYPE, value -> StringData.fromString(value.text()));
         };
+    }
+
+    @Override
+    public String messageOf(ChangeRecord record) {
+        List<String> fields = record.table().rowType().getFieldNames();
+        List<@Nullable JsonValue> values = new ArrayList<>();
+        for (int i = 0; i < fields.size(); i++) {
+            values.add(
+                    record.unchanged().contains(i)
+                            ? JsonValue.string(placeholder)
+                            : record.row().isNullAt(i)
+                                    ? null
+                                    : JsonValue.unpack(record.row().getString(i)));
+        }
+        JsonObject row = new JsonObject(fields, values);
+        List<String> name = record.table().name();
+        String op =
+                switch (record.kind()) {
+                    case DELETE -> "d";
+                    case UPDATE -> "u";
+                    default -> "c";
+                };
+        String value =
+                "{\"%s\":%s,\"source\":%s,\"op\":\"%s\"}"
+                        .formatted(
+                                op.equals("d") ? "before" : "after",
+                                row.select(fields),
+                                JsonText.object(Map.of("table", name.get(name.size() - 1))),
+                                op);
+        return Messages.kept(
+                record.table().key().isEmpty() ? null : row.select(record.table().key()), value);
     }
 
     private static Reader reader(LogicalType type, Function<JsonValue, Object> read) {

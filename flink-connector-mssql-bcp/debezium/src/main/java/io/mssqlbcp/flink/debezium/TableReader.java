@@ -9,8 +9,10 @@ import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.flink.table.data.GenericRowData;
@@ -60,7 +62,9 @@ final class TableReader {
             JsonValue envelope,
             List<String> key,
             Placeholders placeholders,
-            Options options) {
+            Reading reading) {
+        Options options = reading.options();
+        Map<String, String> defaults = new HashMap<>();
         List<RowType.RowField> held = new ArrayList<>();
         List<RowType.RowField> declared = new ArrayList<>();
         List<Field> fields = new ArrayList<>();
@@ -71,8 +75,8 @@ final class TableReader {
             String field = column.text("field");
             boolean nullable = column.text("optional").equals("true");
             try {
-                FieldType type =
-                        FieldType.of(column, options.get(MssqlDebeziumOptions.VARIABLE_SCALE));
+                FieldType type = FieldType.of(column, reading);
+                Defaults.of(column, type, reading).ifPresent(value -> defaults.put(field, value));
                 held.add(new RowType.RowField(field, type.held()));
                 declared.add(new RowType.RowField(field, type.declared().copy(nullable)));
                 fields.add(
@@ -90,7 +94,8 @@ final class TableReader {
         }
         return new TableReader(
                 SourceTable.of(name, new RowType(held), columnKey)
-                        .declaredAs(new RowType(declared)),
+                        .declaredAs(new RowType(declared))
+                        .withDefaults(defaults),
                 fields,
                 placeholders);
     }
@@ -171,6 +176,11 @@ final class TableReader {
         return ChangeRecord.delete(table, row);
     }
 
+    /** A change of which only the key is known. */
+    ChangeRecord keyOnly(ChangeRecord.Kind kind, JsonObject key) {
+        return ChangeRecord.of(kind, table, delete(key).row(), List.of());
+    }
+
     private GenericRowData row(JsonObject after, List<Integer> unchanged, boolean partial) {
         boolean inOrder = after.names().equals(names);
         if (!inOrder
@@ -199,8 +209,11 @@ final class TableReader {
                                 + shown(i)
                                 + " has its default, "
                                 + value
-                                + ", which Kafka's converter also sends for NULL. Give Debezium"
-                                + " value.converter.replace.null.with.default=false, and then set"
+                                + ", which Kafka's converter also sends for NULL. Give the"
+                                + " connector"
+                                + " value.converter=org.apache.kafka.connect.json.JsonConverter and"
+                                + " value.converter.replace.null.with.default=false, and take a"
+                                + " snapshot to mend the rows that it has sent so far. Then set"
                                 + " 'debezium.trust-defaults' = 'true'");
             } else {
                 row.setField(i, read(i, value));

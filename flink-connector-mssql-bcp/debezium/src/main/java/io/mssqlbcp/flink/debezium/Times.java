@@ -2,29 +2,45 @@ package io.mssqlbcp.flink.debezium;
 
 import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.Unreadable;
+import java.io.Serializable;
+import java.math.BigDecimal;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 
-/** Dates and times as Debezium writes them: ISO 8601 text, or a count since 1970 or midnight. */
-final class Times {
-    private static final long FIRST_DAY = LocalDate.of(1, 1, 1).toEpochDay();
-    private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
+/**
+ * Dates and times as Debezium writes them: ISO 8601 text, or a count since 1970 or midnight.
+ *
+ * @param clamps whether one outside SQL Server's range becomes the nearest within it
+ */
+record Times(boolean clamps) implements Serializable {
+    private static final LocalDateTime FIRST = LocalDate.of(1, 1, 1).atStartOfDay();
 
-    private Times() {}
+    /** Every server keeps microseconds, and a coarser column stores its own last value. */
+    private static final LocalDateTime LAST = LocalDateTime.parse("9999-12-31T23:59:59.999999");
 
-    static int date(JsonValue value) {
-        return checked(
+    private static final long FIRST_DAY = FIRST.toLocalDate().toEpochDay();
+    private static final long LAST_DAY = LAST.toLocalDate().toEpochDay();
+    private static final Pattern SPACE_FOR_T = Pattern.compile("(?<=\\d) (?=\\d\\d:)");
+
+    int date(JsonValue value) {
+        long day =
                 value.quoted()
                         ? parse(value, text -> LocalDate.parse(text, DateTimeFormatter.ISO_DATE))
                                 .toEpochDay()
-                        : Numbers.whole(value));
+                        : Numbers.whole(value);
+        return (int)
+                bound(day).map(time -> time.toLocalDate().toEpochDay()).orElse(day).longValue();
     }
 
     /** As text, since Flink's {@code TIME} ends at milliseconds. */
@@ -34,29 +50,74 @@ final class Times {
         }
         long count = Numbers.whole(value);
         if (count < 0 || count >= unit.convert(1, TimeUnit.DAYS)) {
-            throw new Unreadable("is not a time of day before 24:00");
+            throw new Unreadable(
+                    "is not a time of day before 24:00. To store times as text, set"
+                            + " 'debezium.time-as-text' = 'true'");
         }
         return StringData.fromString(LocalTime.ofNanoOfDay(unit.toNanos(count)).toString());
     }
 
-    static TimestampData timestamp(JsonValue value, TimeUnit unit) {
+    /** A time of any size, as in {@code -37:00:00.5}. */
+    static StringData duration(JsonValue value, TimeUnit unit) {
+        if (value.quoted()) {
+            return StringData.fromString(value.text());
+        }
+        Duration signed = Duration.of(Numbers.whole(value), unit.toChronoUnit());
+        Duration time = signed.abs();
+        String fraction =
+                BigDecimal.valueOf(time.toNanosPart(), 9)
+                        .stripTrailingZeros()
+                        .toPlainString()
+                        .substring(1);
+        return StringData.fromString(
+                String.format(
+                        Locale.ROOT,
+                        "%s%02d:%02d:%02d%s",
+                        signed.isNegative() ? "-" : "",
+                        time.toHours(),
+                        time.toMinutesPart(),
+                        time.toSecondsPart(),
+                        fraction));
+    }
+
+    TimestampData timestamp(JsonValue value, TimeUnit unit) {
         if (value.quoted()) {
             LocalDateTime time =
                     parse(
                             value,
-                            text -> LocalDateTime.parse(text, DateTimeFormatter.ISO_DATE_TIME));
-            checked(time.toLocalDate().toEpochDay());
-            return TimestampData.fromLocalDateTime(time);
+                            text ->
+                                    LocalDateTime.parse(
+                                            SPACE_FOR_T.matcher(text).replaceFirst("T"),
+                                            DateTimeFormatter.ISO_DATE_TIME));
+            return TimestampData.fromLocalDateTime(
+                    bound(time.toLocalDate().toEpochDay()).orElse(time));
         }
         long count = Numbers.whole(value);
         // These are PostgreSQL's infinities, which as nanoseconds would pass for times.
-        if (count == Long.MAX_VALUE || count == Long.MIN_VALUE) {
-            throw outOfRange();
-        }
-        checked(Math.floorDiv(count, unit.convert(1, TimeUnit.DAYS)));
+        Optional<LocalDateTime> bound =
+                bound(
+                        count == Long.MAX_VALUE || count == Long.MIN_VALUE
+                                ? count
+                                : Math.floorDiv(count, unit.convert(1, TimeUnit.DAYS)));
         long perMilli = unit.convert(1, TimeUnit.MILLISECONDS);
-        return TimestampData.fromEpochMillis(
-                Math.floorDiv(count, perMilli), (int) unit.toNanos(Math.floorMod(count, perMilli)));
+        return bound.isPresent()
+                ? TimestampData.fromLocalDateTime(bound.get())
+                : TimestampData.fromEpochMillis(
+                        Math.floorDiv(count, perMilli),
+                        (int) unit.toNanos(Math.floorMod(count, perMilli)));
+    }
+
+    /**
+     * It stays text, which keeps its offset. Only infinity and the years outside 0001 to 9999 start
+     * with no digit, or with 0000.
+     */
+    StringData zoned(JsonValue value) {
+        String text = value.text();
+        boolean early = text.startsWith("-") || text.startsWith("0000");
+        return StringData.fromString(
+                early || text.startsWith("+") || text.equals("infinity")
+                        ? bound(early ? Long.MIN_VALUE : Long.MAX_VALUE).orElseThrow() + "Z"
+                        : text);
     }
 
     private static <T> T parse(JsonValue value, Function<String, T> parser) {
@@ -67,14 +128,15 @@ final class Times {
         }
     }
 
-    private static int checked(long day) {
-        if (day < FIRST_DAY || day > LAST_DAY) {
-            throw outOfRange();
+    /** What is stored for a day outside the range; empty for one within it. */
+    private Optional<LocalDateTime> bound(long day) {
+        if (day >= FIRST_DAY && day <= LAST_DAY) {
+            return Optional.empty();
+        } else if (!clamps) {
+            throw new Unreadable(
+                    "is infinity, or not in the years 1 to 9999. To store the nearest time that is,"
+                            + " set 'debezium.clamp-times' = 'true'");
         }
-        return (int) day;
-    }
-
-    private static Unreadable outOfRange() {
-        return new Unreadable("is infinity, or not in the years 1 to 9999");
+        return Optional.of(day < FIRST_DAY ? FIRST : LAST);
     }
 }

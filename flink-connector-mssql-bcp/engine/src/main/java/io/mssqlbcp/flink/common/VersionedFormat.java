@@ -8,6 +8,7 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.types.StringValue;
 import org.apache.flink.util.function.BiConsumerWithException;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -75,5 +76,13 @@ public class VersionedFormat<T> implements SimpleVersionedSerializer<T> {
             elements.add(each.get());
         }
         return elements;
+    }
+
+    public static void writeTexts(DataOutputView out, List<String> texts) throws IOException {
+        writeList(out, texts, text -> StringValue.writeString(text, out));
+    }
+
+    public static List<String> readTexts(DataInputView in) throws IOException {
+        return readList(in, () -> StringValue.readString(in));
     }
 }

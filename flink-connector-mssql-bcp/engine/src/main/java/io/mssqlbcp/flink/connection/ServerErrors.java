@@ -185,6 +185,10 @@ public final class ServerErrors {
     /** The server's first error and its number, as one or more sentences. */
     public static String text(SQLException e) {
         String message = String.valueOf(e.getMessage()).strip().replaceFirst("\\.$", "");
-        return message + (e.getErrorCode() == 0 ? "." : " (error " + e.getErrorCode() + ").");
+        // One of the connector's own may end with a statement to run.
+        return message
+                + (e.getErrorCode() != 0
+                        ? " (error " + e.getErrorCode() + ")."
+                        : message.endsWith(";") ? "" : ".");
     }
 }

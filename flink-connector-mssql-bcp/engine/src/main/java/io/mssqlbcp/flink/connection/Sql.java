@@ -10,6 +10,7 @@ import io.mssqlbcp.flink.types.SqlType;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.ValidationException;
@@ -122,5 +123,14 @@ public final class Sql {
                         Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE)
                 .matcher(text)
                 .find();
+    }
+
+    public static String literal(UUID id) {
+        return "CAST('" + id + "' AS uniqueidentifier)";
+    }
+
+    /** For a statement that a user is to run. The connector's own take parameters. */
+    public static String literal(String text) {
+        return "N'" + text.replace("'", "''") + "'";
     }
 }

@@ -43,6 +43,9 @@ public final class OptionGroups {
     /** They describe the versions of {@code 'sink.write-mode' = 'history'}. */
     public static final List<ConfigOption<?>> HISTORY = startingWith("sink.history.");
 
+    /** They say how a message is read. */
+    public static final List<ConfigOption<?>> DEBEZIUM = startingWith("debezium.");
+
     /** Each makes sense only for an upsert, and names columns of one table. */
     public static final List<ConfigOption<?>> KEYED =
             List.of(UPSERT_KEY, VERSION_COLUMN, SOFT_DELETE_COLUMN);
@@ -70,7 +73,7 @@ public final class OptionGroups {
     /** They say how a row is applied, so a rejected or waiting row keeps them. */
     public static final List<ConfigOption<?>> KEPT_WITH_ROWS =
             Lists.concat(
-                    HISTORY,
+                    Lists.concat(HISTORY, DEBEZIUM),
                     List.of(
                             VERSION_COLUMN,
                             SOFT_DELETE_COLUMN,

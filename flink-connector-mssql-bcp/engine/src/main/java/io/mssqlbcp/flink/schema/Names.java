@@ -2,9 +2,11 @@ package io.mssqlbcp.flink.schema;
 
 import io.mssqlbcp.flink.connection.Sql;
 import java.text.Normalizer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -62,5 +64,34 @@ public final class Names {
                 .matcher(Normalizer.normalize(name, Normalizer.Form.NFKC))
                 .replaceAll("")
                 .toLowerCase(Locale.ROOT);
+    }
+
+    /**
+     * For each name, the index of the {@linkplain #closest closest} of {@code known}, or -1. Two
+     * names may get the same one, but none gets one that another is spelled more like: netAmount
+     * takes net_amount from no NET_AMOUNT.
+     */
+    public static List<Integer> pair(List<String> names, List<String> known) {
+        Set<String> exact = Set.copyOf(names);
+        List<Integer> byLetters =
+                names.stream()
+                        .map(
+                                name ->
+                                        match(name, known, Function.identity())
+                                                .filter(
+                                                        found ->
+                                                                found.equals(name)
+                                                                        || !exact.contains(found))
+                                                .map(known::indexOf)
+                                                .orElse(-1))
+                        .toList();
+        List<Integer> paired = new ArrayList<>(byLetters);
+        for (int i = 0; i < names.size(); i++) {
+            if (paired.get(i) < 0) {
+                int index = closest(names.get(i), known);
+                paired.set(i, byLetters.contains(index) ? -1 : index);
+            }
+        }
+        return paired;
     }
 }

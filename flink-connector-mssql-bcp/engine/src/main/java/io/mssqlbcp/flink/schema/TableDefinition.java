@@ -68,13 +68,7 @@ public record TableDefinition(
                                 field -> {
                                     boolean inKey = key.contains(field.getName());
                                     SqlType type =
-                                            types.of(
-                                                    field.getName(),
-                                                    field.getType(),
-                                                    inKey
-                                                            ? CreatedTypes.MAX_KEY_BYTES
-                                                                    / key.size()
-                                                            : 0);
+                                            types.of(field.getName(), field.getType(), inKey);
                                     return new SqlColumn(
                                             field.getName(),
                                             type,

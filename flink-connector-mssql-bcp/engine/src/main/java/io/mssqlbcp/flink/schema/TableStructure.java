@@ -75,6 +75,19 @@ public record TableStructure(List<SqlColumn> columns, List<Index> indexes) {
                 : Optional.empty();
     }
 
+    /**
+     * A table's keys, and those of its other row indexes that {@link Index#definition} would make
+     * as they are.
+     */
+    public static List<Index> rowIndexes(Session session, TableName table) throws SQLException {
+        boolean allOrdinary = !session.dialect().hasSqlServerEngine();
+        return indexes(session, table).stream()
+                .filter(each -> each.type() == CLUSTERED || each.type() == NONCLUSTERED)
+                .filter(each -> allOrdinary || each.ordinary() || each.index().isKey())
+                .map(Listed::index)
+                .toList();
+    }
+
     private static List<Listed> indexes(Session session, TableName table) throws SQLException {
         CatalogViews views = new CatalogViews(session);
         List<Map.Entry<Integer, Index.Column>> columns =

@@ -58,6 +58,8 @@ public final class Ledger {
 
     /** How many rows a load has inserted, updated, deleted, and found as they should be. */
     public record Effects(long inserted, long updated, long deleted, long unchanged) {
+        public static final Effects NONE = new Effects(0, 0, 0, 0);
+
         public Effects plus(Effects other) {
             return new Effects(
                     inserted + other.inserted,

@@ -127,6 +127,60 @@ format_version tinyint NOT NULL DEFAULT 1
 PRIMARY KEY CLUSTERED (table_id, column_id, key_hash)
 """),
 
+    /** For {@link Replicas}. */
+    REPLICAS(
+            0,
+            """
+            target_id uniqueidentifier NOT NULL
+            source_id uniqueidentifier NOT NULL
+            target nvarchar(517) NOT NULL
+            source nvarchar(4000) NOT NULL
+            table_id int NOT NULL
+            sink_id uniqueidentifier NOT NULL
+            source_schema varbinary(max) NOT NULL
+            source_time datetime2(3) NULL
+            source_position nvarchar(400) NOT NULL
+            gap nvarchar(400) NOT NULL
+            load_count bigint NOT NULL
+            inserted_count bigint NOT NULL
+            updated_count bigint NOT NULL
+            deleted_count bigint NOT NULL
+            lag_ms bigint NULL
+            loaded_at datetime2(3) NOT NULL
+            format_version tinyint NOT NULL DEFAULT 1
+            PRIMARY KEY CLUSTERED (target_id, source_id)
+            """),
+
+    /** For {@link ReplicaLoads}. */
+    REPLICA_LOADS(
+            0,
+            """
+            target_id uniqueidentifier NOT NULL
+            load_number bigint NOT NULL
+            id uniqueidentifier NOT NULL
+            target nvarchar(517) NOT NULL
+            rejected_count bigint NOT NULL
+            inserted_count bigint NOT NULL
+            updated_count bigint NOT NULL
+            deleted_count bigint NOT NULL
+            unchanged_count bigint NOT NULL
+            duration_ms bigint NOT NULL
+            job_name nvarchar(400) NOT NULL
+            published_at datetime2(3) NOT NULL DEFAULT SYSUTCDATETIME()
+            format_version tinyint NOT NULL DEFAULT 1
+            PRIMARY KEY CLUSTERED (target_id, load_number, id)
+            """),
+
+    /** For {@link RenamedColumns}. */
+    RENAMED_COLUMNS(
+            0,
+            """
+            table_id int NOT NULL
+            column_id int NOT NULL
+            old_name nvarchar(128) NOT NULL
+            format_version tinyint NOT NULL DEFAULT 1
+            """),
+
     /** For {@link WaitingRows}. */
     WAITING_ROWS(
             0,

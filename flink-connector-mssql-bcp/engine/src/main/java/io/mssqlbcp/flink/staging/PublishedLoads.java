@@ -50,16 +50,19 @@ public record PublishedLoads(Session session, StagingSchema staging) {
                         ledger,
                         Ledger.PAST_CLAIMS,
                         target == null ? "" : " WHERE target = ?"),
-                row ->
-                        new Load(
-                                UUID.fromString(row.getString(5)),
-                                row.getString(6),
-                                row.getObject(1, LocalDateTime.class).toInstant(ZoneOffset.UTC),
-                                row.getLong(2),
-                                row.getLong(3),
-                                row.getInt(4) == 0,
-                                details(row, detailed)),
+                row -> read(row, detailed),
                 Stream.ofNullable(target).map(TableName::toString).toArray());
+    }
+
+    static Load read(ResultSet row, boolean detailed) throws SQLException {
+        return new Load(
+                UUID.fromString(row.getString(5)),
+                row.getString(6),
+                row.getObject(1, LocalDateTime.class).toInstant(ZoneOffset.UTC),
+                row.getLong(2),
+                row.getLong(3),
+                row.getInt(4) == 0,
+                details(row, detailed));
     }
 
     private static List<@Nullable Object> details(ResultSet row, boolean detailed)

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row for {@link RejectedRows}.
  *
- * @param change null if {@code json} is no row of the table, such as a malformed line
+ * @param change null if it is not known, such as a malformed line
  * @param hold why it must not be retried as it is
  */
 public record RejectedRow(
@@ -21,6 +21,7 @@ public record RejectedRow(
         String json,
         String reason,
         @Nullable Change change,
+        @Nullable String keyJson,
         @Nullable String file,
         @Nullable Long line,
         @Nullable String hold) {
@@ -39,6 +40,9 @@ public record RejectedRow(
                     "sink_options",
                     "hold");
 
+    /** Unlike any other hold, it leaves its key's row in the target out of date. */
+    static final String LACKS_VALUES = "It lacks the values that its update left unchanged.";
+
     /** The table stores these by name. */
     public enum Operation {
         INSERT,
@@ -55,7 +59,7 @@ public record RejectedRow(
      */
     public record Change(
             List<SqlColumn> key, boolean delete, long order, @Nullable String options) {
-        Operation operation() {
+        public Operation operation() {
             return delete ? Operation.DELETE : key.isEmpty() ? Operation.INSERT : Operation.UPSERT;
         }
     }
@@ -67,6 +71,9 @@ public record RejectedRow(
                 json,
                 change.delete() ? "Delete: " + reason : reason,
                 change,
+                change.key().isEmpty()
+                        ? null
+                        : JsonObject.parse(json).select(SqlColumn.names(change.key())),
                 null,
                 null,
                 null);
@@ -74,20 +81,25 @@ public record RejectedRow(
 
     /** Input that could not be read as a row. */
     public static RejectedRow unreadable(TableName target, String text, String reason) {
-        return new RejectedRow(target, text, reason, null, null, null, null);
+        return new RejectedRow(target, text, reason, null, null, null, null, null);
     }
 
     public RejectedRow from(String source, long sourceLine) {
-        return new RejectedRow(target, json, reason, change, source, sourceLine, hold);
+        return new RejectedRow(target, json, reason, change, keyJson, source, sourceLine, hold);
     }
 
     public RejectedRow held(String why) {
-        return new RejectedRow(target, json, reason, change, file, line, why);
+        return new RejectedRow(target, json, reason, change, keyJson, file, line, why);
+    }
+
+    /** With the message that it was to be read from in place of its values. */
+    public RejectedRow keptAs(String message) {
+        return new RejectedRow(target, message, reason, change, keyJson, file, line, hold);
     }
 
     /** For an update that was to keep some stored values. */
     public RejectedRow lackingValues() {
-        return held("It lacks the values that its update left unchanged.");
+        return held(LACKS_VALUES);
     }
 
     /** With the {@link #LAYOUT}. */
@@ -100,9 +112,7 @@ public record RejectedRow(
                         file,
                         line,
                         change == null ? null : change.operation().name(),
-                        change == null || change.key().isEmpty()
-                                ? null
-                                : JsonObject.parse(json).select(SqlColumn.names(change.key())),
+                        keyJson,
                         change == null ? null : change.order(),
                         change == null ? null : change.options(),
                         hold));

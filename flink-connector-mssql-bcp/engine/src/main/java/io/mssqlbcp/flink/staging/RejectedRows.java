@@ -35,6 +35,10 @@ public record RejectedRows(Session session, StagingSchema schema) {
     private static final int IDS_PER_STATEMENT = 1000;
     private static final String KEYED = "operation IN ('UPSERT', 'DELETE')";
 
+    /** The condition that nothing has taken the place of a row's change. */
+    private static final String OUTSTANDING =
+            "(hold IS NULL OR hold = '" + RejectedRow.LACKS_VALUES + "')";
+
     /** The key of a rejected change, and its place in its load. */
     public record Key(long id, String json, long order) {}
 
@@ -101,13 +105,15 @@ public record RejectedRows(Session session, StagingSchema schema) {
                 == 1;
     }
 
-    /** Some of a table's rejected changes that have no hold: those of one load, or else of all. */
+    /**
+     * Some of a table's rejected changes that are outstanding: those of one load, or else of all.
+     */
     public List<Key> keys(TableName target, @Nullable UUID loadId, int most) throws SQLException {
         return session.query(
                 sql(
                         """
                         SELECT TOP ({most}) id, key_json, change_order FROM {table}
-                        WHERE target = ? AND {isKeyed} AND hold IS NULL AND key_json IS NOT NULL{ofLoad}\
+                        WHERE target = ? AND {isKeyed} AND {isOutstanding} AND key_json IS NOT NULL{ofLoad}\
                         """,
                         most,
                         KEYED,
@@ -128,7 +134,18 @@ public record RejectedRows(Session session, StagingSchema schema) {
         }
     }
 
-    /** The same for some of them. */
+    /** The source has dropped a column and added it again. */
+    public void holdOldValues(TableName target) throws SQLException {
+        if (takesHolds()) {
+            holdWhere(
+                    target,
+                    "",
+                    "It may have the value of a column that the source has dropped and added again"
+                            + " since.");
+        }
+    }
+
+    /** As {@link #holdAll}, for some of them. */
     public void holdReplaced(TableName target, List<Long> ids) throws SQLException {
         holdEach(target, ids, EMPTIED);
     }
@@ -145,7 +162,7 @@ public record RejectedRows(Session session, StagingSchema schema) {
     }
 
     private static String ofLoad(UUID loadId) {
-        return " AND load_id = CAST('" + loadId + "' AS uniqueidentifier)";
+        return " AND load_id = " + Sql.literal(loadId);
     }
 
     /** A statement has deleted rows whose keys the connector has not seen. */
@@ -181,7 +198,11 @@ public record RejectedRows(Session session, StagingSchema schema) {
 
     private void holdWhere(TableName target, String condition, String why) throws SQLException {
         session.update(
-                "UPDATE " + table() + " SET hold = ? WHERE target = ? AND hold IS NULL" + condition,
+                "UPDATE "
+                        + table()
+                        + " SET hold = ? WHERE target = ? AND "
+                        + OUTSTANDING
+                        + condition,
                 why,
                 target.toString());
     }
@@ -237,6 +258,27 @@ public record RejectedRows(Session session, StagingSchema schema) {
                 target.toString());
     }
 
+    /**
+     * The start of the reason of one of a table's newest outstanding rows, and how many such rows
+     * the table has.
+     */
+    public record Outstanding(String target, String reason, long count) {}
+
+    /** Up to {@code most} for each table. */
+    public List<Outstanding> outstanding(int most) throws SQLException {
+        return !schema.isReadable(session, OwnTable.REJECTED_ROWS) || !isCurrent()
+                ? List.of()
+                : session.query(
+                        sql(
+                                """
+                                SELECT target, reason, counted FROM (SELECT target, CAST(reason AS nvarchar(1000)) AS reason, COUNT_BIG(*) OVER (PARTITION BY target) AS counted,
+                                  ROW_NUMBER() OVER (PARTITION BY target ORDER BY id DESC) AS place FROM {table} WHERE {isOutstanding}) AS r
+                                WHERE place <= {most} ORDER BY place\
+                                """,
+                                most),
+                        row -> new Outstanding(row.getString(1), row.getString(2), row.getLong(3)));
+    }
+
     /** Locks these rows for a retry, unless another session has taken one or put a hold on it. */
     public void take(TableName target, List<Long> ids) throws SQLException {
         if (holdEach(target, ids, "Being retried.") != ids.size()) {
@@ -289,6 +331,9 @@ public record RejectedRows(Session session, StagingSchema schema) {
 
     /** Fills in T-SQL in which {@code {table}} is this table. */
     private String sql(@CompileTimeConstant String template, Object... values) {
-        return SqlVocabulary.NONE.with("table", table()).fill(template, values);
+        return SqlVocabulary.NONE
+                .with("table", table())
+                .with("isOutstanding", OUTSTANDING)
+                .fill(template, values);
     }
 }

@@ -31,7 +31,8 @@ public final class RetryOptions {
     public static @Nullable String write(Options sink, ZoneId zone, @Nullable TableName pattern) {
         Map<String, String> kept = kept(sink.toMap());
         if (pattern == null) {
-            // A catalog gives it to all of its tables.
+            // A catalog gives these to all of its tables.
+            kept.keySet().removeIf(key -> OptionGroups.has(OptionGroups.DEBEZIUM, key));
             kept.remove(MssqlSyncOptions.TARGET.key());
         } else {
             kept.put(MssqlSyncOptions.TARGET.key(), pattern.toString());
@@ -44,12 +45,7 @@ public final class RetryOptions {
 
     /** Users can write to the table, so it is trusted with no other option. */
     public static Map<String, String> read(@Nullable String json) {
-        Map<String, String> all = new HashMap<>();
-        if (json != null) {
-            JsonObject stored = JsonObject.parse(json);
-            stored.names().forEach(key -> all.put(key, stored.text(key)));
-        }
-        return kept(all);
+        return kept(json == null ? Map.of() : JsonObject.parse(json).texts());
     }
 
     private static Map<String, String> kept(Map<String, String> options) {

@@ -123,7 +123,12 @@ public record StagingSchema(String name) implements Serializable {
         } else if (exists(session, table)) {
             permissions.require(table(table), needed, "");
         } else {
-            permissions.requireCreateIn(name, table(table) + ", which exactly-once needs");
+            permissions.requireCreateIn(
+                    name,
+                    table(table)
+                            + (table == OwnTable.LEDGER
+                                    ? ", which exactly-once needs"
+                                    : ", which the sink needs"));
         }
     }
 

@@ -44,15 +44,13 @@ public record WaitingRows(Session session, StagingSchema schema) {
         return schema.table(OwnTable.WAITING_ROWS);
     }
 
-    private static UUID idOf(TableName target) {
+    static UUID idOf(TableName target) {
         return UUID.nameUUIDFromBytes(
                 target.toString().toLowerCase(Locale.ROOT).getBytes(StandardCharsets.UTF_8));
     }
 
     private static String isListedUnder(Collection<UUID> ids) {
-        return ids.stream()
-                .map("CAST('%s' AS uniqueidentifier)"::formatted)
-                .collect(joining(", ", " WHERE sink_id IN (", ")"));
+        return ids.stream().map(Sql::literal).collect(joining(", ", " WHERE sink_id IN (", ")"));
     }
 
     public boolean exists() throws SQLException {

@@ -22,15 +22,18 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
  */
 public record CreatedTypes(int stringLength, String collation) implements Serializable {
     /** The most that a clustered index's key may take. */
-    public static final int MAX_KEY_BYTES = 900;
+    private static final int MAX_KEY_BYTES = 900;
 
     /** The most fractional digits of a second in SQL Server. */
     public static final int MAX_DIGITS = 7;
 
     private static final int MAX_UTF8_BYTES_PER_CHAR = 4;
 
-    /** {@code keyBytes} is this column's share of the key's size, or 0 if it is not in the key. */
-    public SqlType of(String column, LogicalType type, int keyBytes) {
+    /**
+     * A key's column of no stated length gets all of a key's bytes: the server limits the values of
+     * a row together, not the columns.
+     */
+    public SqlType of(String column, LogicalType type, boolean inKey) {
         return switch (type.getTypeRoot()) {
             case BOOLEAN -> SqlType.of(Kind.BIT);
             // SQL Server's tinyint has no negative values.
@@ -44,11 +47,11 @@ public record CreatedTypes(int stringLength, String collation) implements Serial
                             Kind.DECIMAL,
                             LogicalTypeChecks.getPrecision(type),
                             LogicalTypeChecks.getScale(type));
-            case CHAR, VARCHAR -> string(LogicalTypeChecks.getLength(type), keyBytes);
+            case CHAR, VARCHAR -> string(LogicalTypeChecks.getLength(type), inKey);
             case BINARY, VARBINARY ->
                     SqlType.of(
                             Kind.VARBINARY,
-                            bounded(LogicalTypeChecks.getLength(type), 1, keyBytes),
+                            bounded(LogicalTypeChecks.getLength(type), 1, inKey),
                             0);
             case DATE -> SqlType.of(Kind.DATE);
             // Flink keeps milliseconds in a TIME of any precision.
@@ -58,7 +61,7 @@ public record CreatedTypes(int stringLength, String collation) implements Serial
             case TIMESTAMP_WITH_LOCAL_TIME_ZONE, TIMESTAMP_WITH_TIME_ZONE ->
                     SqlType.of(Kind.DATETIMEOFFSET, 0, digits(type));
             case ARRAY, MAP, MULTISET, ROW, STRUCTURED_TYPE ->
-                    string(SqlType.MAX_SHORT_BYTES + 1, keyBytes);
+                    string(SqlType.MAX_SHORT_BYTES + 1, inKey);
             default ->
                     throw new ValidationException(
                             "Column '"
@@ -92,7 +95,7 @@ public record CreatedTypes(int stringLength, String collation) implements Serial
         };
     }
 
-    private SqlType string(int declared, int keyBytes) {
+    private SqlType string(int declared, boolean inKey) {
         boolean utf8 = collation.toUpperCase(Locale.ROOT).endsWith("_UTF8");
         long length = utf8 ? (long) declared * MAX_UTF8_BYTES_PER_CHAR : declared;
         if (declared == VarCharType.MAX_LENGTH && stringLength > 0) {
@@ -101,21 +104,31 @@ public record CreatedTypes(int stringLength, String collation) implements Serial
         return utf8
                 ? new SqlType(
                         Kind.VARCHAR,
-                        bounded(length, 1, keyBytes),
+                        bounded(length, 1, inKey),
                         0,
                         collation,
                         SqlType.UTF8_CODE_PAGE)
-                : new SqlType(Kind.NVARCHAR, bounded(length, 2, keyBytes), 0, collation, 0);
+                : new SqlType(Kind.NVARCHAR, bounded(length, 2, inKey), 0, collation, 0);
     }
 
-    private static int bounded(long length, int unitBytes, int keyBytes) {
+    private static int bounded(long length, int unitBytes, boolean inKey) {
         if (length * unitBytes <= SqlType.MAX_SHORT_BYTES) {
             return (int) Math.max(length, 1);
         }
-        return keyBytes > 0 ? keyBytes / unitBytes : SqlType.MAX;
+        return inKey ? MAX_KEY_BYTES / unitBytes : SqlType.MAX;
     }
 
     private static int digits(LogicalType type) {
         return Math.min(LogicalTypeChecks.getPrecision(type), MAX_DIGITS);
+    }
+
+    /** The longest type of the same kind that a key takes. */
+    public static SqlType inKey(SqlType max) {
+        return new SqlType(
+                max.kind(),
+                MAX_KEY_BYTES / (max.kind() == Kind.NVARCHAR ? 2 : 1),
+                0,
+                max.collation(),
+                max.codePage());
     }
 }

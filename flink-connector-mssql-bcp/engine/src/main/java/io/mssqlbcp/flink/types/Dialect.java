@@ -125,6 +125,11 @@ public enum Dialect {
         return this == BABELFISH;
     }
 
+    /** The most bytes of UTF-8 in a column's name that it describes as they were given. */
+    public int nameBytes() {
+        return this == BABELFISH ? 63 : Integer.MAX_VALUE;
+    }
+
     /** The most digits of a second that it stores. */
     public int timeDigits() {
         return this == BABELFISH ? 6 : 7;

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The members of a JSON object, in their order. */
@@ -40,6 +42,11 @@ public record JsonObject(List<String> names, List<@Nullable JsonValue> values) {
     public String text(String name) {
         JsonValue value = find(name);
         return value == null ? "" : value.text();
+    }
+
+    /** The {@link #text} of each member. */
+    public Map<String, String> texts() {
+        return names.stream().distinct().collect(Collectors.toMap(name -> name, this::text));
     }
 
     /** Refuses, as {@link Unreadable}, any text but one JSON object. */

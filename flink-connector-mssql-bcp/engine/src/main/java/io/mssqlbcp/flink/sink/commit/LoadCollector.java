@@ -1,7 +1,5 @@
 package io.mssqlbcp.flink.sink.commit;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
@@ -105,11 +103,12 @@ public final class LoadCollector extends AbstractCollector
                     && batch.destination() == Batch.Destination.RETRACTIONS) {
                 retractions.add(message.getCheckpointIdOrEOI(), batch);
                 return;
-            } else if (message.getCommittable() instanceof Message.Source source) {
-                requireNonNull(sources).admit(source);
-                return;
             }
-            hold(message.getCommittable());
+            if (sources == null) {
+                hold(message.getCommittable());
+            } else {
+                sources.take(message.getCommittable()).ifPresent(this::hold);
+            }
             if (isOverBudget(heldBytes)) {
                 held = stage(sink, held, lastCheckpoint);
                 heldBytes = 0;

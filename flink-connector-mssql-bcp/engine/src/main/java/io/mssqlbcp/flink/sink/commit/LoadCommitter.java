@@ -14,6 +14,7 @@ import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.publish.LoadTransaction;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
@@ -71,6 +72,7 @@ public final class LoadCommitter implements Committer<Load> {
     private final Counter rowsPublished;
     private final Counter rowsRejected;
     private volatile long lastPublishMillis;
+    private volatile long maxSourceLagMillis;
     private boolean publishedHere;
 
     /**
@@ -99,6 +101,7 @@ public final class LoadCommitter implements Committer<Load> {
         this.rowsPublished = context.metricGroup().counter("rowsPublished");
         this.rowsRejected = context.metricGroup().counter("rowsRejected");
         context.metricGroup().gauge("lastPublishTimeMs", () -> lastPublishMillis);
+        context.metricGroup().gauge("maxSourceLagMs", () -> maxSourceLagMillis);
         context.metricGroup()
                 .gauge(
                         "waitingRows",
@@ -255,6 +258,7 @@ public final class LoadCommitter implements Committer<Load> {
         session.commit();
         countSent();
         transaction.committed(shares);
+        maxSourceLagMillis = shares.stream().mapToLong(SinkShare::sourceLagMillis).max().orElse(0);
         for (int i = 0; i < shares.size(); i++) {
             SinkShare.Counts count = counts.get(i);
             account(shares.get(i).load()).leftWaiting(count.waiting(), count.waitingIn());
@@ -358,6 +362,12 @@ public final class LoadCommitter implements Committer<Load> {
                                 .anyMatch(batch -> batch.isFor(Batch.Destination.REJECTED_ROWS)))) {
             new RejectedRows(session, staging).ensureExists();
             existing.add(staging.table(OwnTable.REJECTED_ROWS));
+        }
+        if (!existing.contains(staging.table(OwnTable.REPLICAS))
+                && account.sink.plan() instanceof SyncPlan) {
+            staging.ensure(session, OwnTable.REPLICA_LOADS);
+            staging.ensure(session, OwnTable.REPLICAS);
+            existing.add(staging.table(OwnTable.REPLICAS));
         }
     }
 

@@ -170,7 +170,8 @@ public final class LocalLoad {
                             load.parts().get(0),
                             List.of(),
                             Set.of(),
-                            ForeignKeyWait.of(sink, load, false)));
+                            ForeignKeyWait.of(sink, load, false),
+                            name));
         }
         List<SinkShare.Counts> counts = transaction.apply(shares);
         SinkShare.Counts total = sum(counts);

@@ -124,7 +124,8 @@ final class SinkAccount {
                         messages,
                         waiting,
                         waitingIn,
-                        ForeignKeyWait.of(sink, load, newest.load().mayWait())));
+                        ForeignKeyWait.of(sink, load, newest.load().mayWait()),
+                        jobName));
     }
 
     /** The last of several loads gets the counts of all. */

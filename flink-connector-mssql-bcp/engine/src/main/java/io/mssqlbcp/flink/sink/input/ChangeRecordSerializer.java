@@ -15,6 +15,7 @@ import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.api.common.typeutils.base.MapSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
@@ -34,8 +35,15 @@ public final class ChangeRecordSerializer extends TypeSerializer<ChangeRecord> {
     private static final long serialVersionUID = 1L;
     private static final List<ChangeRecord.Kind> KINDS = List.of(ChangeRecord.Kind.values());
 
+    private static final MapSerializer<String, String> DEFAULTS =
+            new MapSerializer<>(StringSerializer.INSTANCE, StringSerializer.INSTANCE);
+
     /** After this many schemas, the numbers are given out anew. */
     private static final int MAX_SCHEMAS = 4096;
+
+    // These bits of the kind's byte say what follows the row.
+    private static final int HAS_ORIGIN = 0x40;
+    private static final int HAS_INTENT = 0x20;
 
     private record Schema(SourceTable table, ByteBuffer bytes, RowDataSerializer rows) {
         static Schema of(SourceTable table, byte[] bytes) {
@@ -94,13 +102,24 @@ public final class ChangeRecordSerializer extends TypeSerializer<ChangeRecord> {
         if (!sent) {
             out.write(numbered.schema().bytes().array());
         }
-        out.writeByte(KINDS.indexOf(record.kind()));
+        boolean hasOrigin = !record.origin().equals(Origin.UNKNOWN);
+        ChangeRecord intent = record.intent();
+        out.writeByte(
+                KINDS.indexOf(record.kind())
+                        | (hasOrigin ? HAS_ORIGIN : 0)
+                        | (intent == null ? 0 : HAS_INTENT));
         out.writeShort(record.unchanged().size());
         for (int field : record.unchanged()) {
             out.writeShort(field);
         }
         if (record.kind() != ChangeRecord.Kind.SCHEMA) {
             numbered.schema().rows().serialize(record.row(), out);
+        }
+        if (hasOrigin) {
+            record.origin().write(out);
+        }
+        if (intent != null) {
+            serialize(intent, out);
         }
     }
 
@@ -112,15 +131,20 @@ public final class ChangeRecordSerializer extends TypeSerializer<ChangeRecord> {
                 length == 0
                         ? requireNonNull(known().read.get(number))
                         : readSchema(in, length, number);
-        ChangeRecord.Kind kind = KINDS.get(in.readByte());
+        int flags = in.readByte();
+        ChangeRecord.Kind kind = KINDS.get(flags & ~(HAS_ORIGIN | HAS_INTENT));
         int count = in.readUnsignedShort();
         List<Integer> unchanged = count == 0 ? List.of() : new ArrayList<>();
         for (int i = 0; i < count; i++) {
             unchanged.add(in.readUnsignedShort());
         }
-        return kind == ChangeRecord.Kind.SCHEMA
-                ? ChangeRecord.schema(schema.table())
-                : ChangeRecord.of(kind, schema.table(), schema.rows().deserialize(in), unchanged);
+        ChangeRecord record =
+                kind == ChangeRecord.Kind.SCHEMA
+                        ? ChangeRecord.schema(schema.table())
+                        : ChangeRecord.of(
+                                kind, schema.table(), schema.rows().deserialize(in), unchanged);
+        record = (flags & HAS_ORIGIN) == 0 ? record : record.from(Origin.read(in));
+        return (flags & HAS_INTENT) == 0 ? record : record.meantAs(deserialize(in));
     }
 
     private Schema readSchema(DataInputView in, int length, long number) throws IOException {
@@ -153,18 +177,23 @@ public final class ChangeRecordSerializer extends TypeSerializer<ChangeRecord> {
                         out);
             }
         }
+        if (!table.defaults().isEmpty()) {
+            DEFAULTS.serialize(table.defaults(), out);
+        }
         return out.getCopyOfBuffer();
     }
 
-    private static SourceTable tableOf(DataInputView in) throws IOException {
+    private static SourceTable tableOf(DataInputDeserializer in) throws IOException {
         ListSerializer<String> texts = new ListSerializer<>(StringSerializer.INSTANCE);
         List<String> name = texts.deserialize(in);
         List<String> key = texts.deserialize(in);
         List<String> fields = texts.deserialize(in);
-        return in.readBoolean()
-                ? SourceTable.of(name, rowType(fields, texts.deserialize(in)), key)
-                        .declaredAs(rowType(fields, texts.deserialize(in)))
-                : SourceTable.untyped(name, fields, key);
+        SourceTable table =
+                in.readBoolean()
+                        ? SourceTable.of(name, rowType(fields, texts.deserialize(in)), key)
+                                .declaredAs(rowType(fields, texts.deserialize(in)))
+                        : SourceTable.untyped(name, fields, key);
+        return in.available() > 0 ? table.withDefaults(DEFAULTS.deserialize(in)) : table;
     }
 
     private static RowType rowType(List<String> fields, List<String> types) {

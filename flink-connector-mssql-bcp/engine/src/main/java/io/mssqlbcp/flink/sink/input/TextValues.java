@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.input;
 
+import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.io.Serializable;
 import java.util.function.Function;
@@ -20,4 +21,10 @@ public interface TextValues extends Serializable {
 
     /** A writer asks once for each column of each schema. */
     Reader readerOf(SqlColumn column);
+
+    /**
+     * The message that a record of an untyped table stands for, as {@code rejected_rows} is to have
+     * it.
+     */
+    String messageOf(ChangeRecord record);
 }

@@ -21,7 +21,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
@@ -76,34 +75,18 @@ public final class ColumnMatch {
 
     /** Returns the fields that have no column. */
     private List<Integer> pair() {
-        List<Integer> extra = new ArrayList<>();
-        Set<String> exactNames = Set.copyOf(names(request.namedFields()));
-        for (int field : request.namedFields()) {
-            Optional<Column> column =
-                    target.column(name(field))
-                            .filter(
-                                    c ->
-                                            c.name().equals(name(field))
-                                                    || !exactNames.contains(c.name()));
-            if (column.isEmpty()) {
-                extra.add(field);
-                continue;
-            }
-            assign(column.get().name(), field);
-        }
-        // Last, so that netAmount takes net_amount from no field that is spelled more like it.
-        Set<String> taken = Set.copyOf(fieldOfColumn.keySet());
+        List<Integer> named = request.namedFields();
         List<String> known = target.columnNames();
-        List<Integer> left = new ArrayList<>();
-        for (int field : extra) {
-            int index = Names.closest(name(field), known);
-            if (index < 0 || taken.contains(known.get(index))) {
-                left.add(field);
+        List<Integer> paired = Names.pair(names(named), known);
+        List<Integer> extra = new ArrayList<>();
+        for (int i = 0; i < named.size(); i++) {
+            if (paired.get(i) < 0) {
+                extra.add(named.get(i));
             } else {
-                assign(known.get(index), field);
+                assign(known.get(paired.get(i)), named.get(i));
             }
         }
-        return left;
+        return extra;
     }
 
     private void assign(String column, int field) {

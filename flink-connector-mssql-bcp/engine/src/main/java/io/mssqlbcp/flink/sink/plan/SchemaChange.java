@@ -1,7 +1,6 @@
 package io.mssqlbcp.flink.sink.plan;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.TableKind;
@@ -31,6 +30,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,7 +99,7 @@ public final class SchemaChange {
     }
 
     /** Has the table made or widened for these rows. A type that cannot be widened stays. */
-    void fit(Demand rows, SinkSettings settings) {
+    public void fit(Demand rows, SinkSettings settings) {
         Layout layout = rows.layout();
         TableKind wanted =
                 settings.options().find(MssqlOptions.TABLE_KIND).orElse(TableKind.CLUSTERED);
@@ -209,14 +209,27 @@ public final class SchemaChange {
                 .findFirst();
     }
 
-    /** The T-SQL, for a message. */
-    public String statements() {
-        if (before == null) {
-            return definition().statement(name) + ";";
+    /** The T-SQL for some of the columns, for a message. */
+    List<String> statements(Predicate<String> wanted) {
+        if (!isNeeded()) {
+            return List.of();
         }
-        return changedColumns().stream()
-                .map(column -> statement(column) + ";")
-                .collect(joining(" "));
+        return before == null
+                ? List.of(definition().statement(name))
+                : changedColumns().stream()
+                        .filter(column -> wanted.test(column.name()))
+                        .map(this::statement)
+                        .toList();
+    }
+
+    /** Those that the table has, and that must change. */
+    List<String> alteredColumns() {
+        return before == null
+                ? List.of()
+                : changedColumns().stream()
+                        .filter(column -> present(column).isPresent())
+                        .map(SqlColumn::name)
+                        .toList();
     }
 
     private String statement(SqlColumn column) {
@@ -241,14 +254,12 @@ public final class SchemaChange {
                                 .anyMatch(key -> key.contains(column.name())));
     }
 
-    /** Why the sink may not make the change, with what to run instead. */
+    /** Why the sink may not make the change. */
     public Optional<String> refusal() {
         if (!isNeeded()) {
             return Optional.empty();
         } else if (policy == SchemaChanges.FAIL) {
-            return Optional.of(
-                    "its schema must change, and 'sync.schema-changes' is 'fail'. Run: "
-                            + statements());
+            return Optional.of("its schema must change, and 'sync.schema-changes' is 'fail'.");
         }
         boolean unmasks =
                 before != null
@@ -258,17 +269,18 @@ public final class SchemaChange {
                                                 present(column).filter(Column::masked).isPresent());
         return unmasks
                 ? Optional.of(
-                        "its schema must change, which would take a column's mask off. Run this,"
-                                + " and add the mask again: "
-                                + statements())
+                        "its schema must change, which would take a column's mask off. Add the mask"
+                                + " again afterwards.")
                 : Optional.empty();
     }
 
     /** Within the session's transaction. It fails if there is a {@link #refusal}. */
     public void apply(Session session) throws SQLException {
         Optional<String> refusal = refusal();
+        // The server may end the transaction when it refuses one.
+        String statements = new Repairs(session, this).statements();
         if (refusal.isPresent()) {
-            throw new PermanentException(refusal.get());
+            throw new PermanentException(refusal.get() + " Run: " + statements);
         }
         Ddl ddl = new Ddl(session);
         try {
@@ -298,10 +310,9 @@ public final class SchemaChange {
                                     ServerErrors.text(e),
                                     before == null
                                             ? ""
-                                            : "If a key, an index or a default is in the"
-                                                    + " way, drop it and add it again"
-                                                    + " afterwards. ",
-                                    statements()),
+                                            : "If a foreign key or a default is in the way, drop it"
+                                                    + " and add it again afterwards. ",
+                                    statements),
                     e);
         }
     }

@@ -2,12 +2,14 @@ package io.mssqlbcp.flink.sink.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.Comments;
-import io.mssqlbcp.flink.schema.Names;
 import io.mssqlbcp.flink.schema.TableDefinition;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.schema.TableDescription.Column;
@@ -17,9 +19,8 @@ import io.mssqlbcp.flink.types.Dialect;
 import io.mssqlbcp.flink.types.JsonText;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
-import io.mssqlbcp.flink.types.Unreadable;
 import io.mssqlbcp.flink.types.Widening;
-import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,13 +35,8 @@ import java.util.stream.Stream;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.StringData;
-import org.apache.flink.table.types.logical.DoubleType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.VarCharType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +44,8 @@ import org.jspecify.annotations.Nullable;
  * How the rows of one version of a source table are encoded. Their layout has the target's own
  * names and types wherever those serve, so that the committer finds nothing to change.
  *
- * @param wanted for each field, the column that a created table would have; empty if it is untyped
+ * @param wanted for each field, the column that takes all that its schema allows; empty if it is
+ *     untyped
  * @param readers for the fields that must be turned into another type first
  */
 public record SourceFormat(
@@ -60,97 +57,96 @@ public record SourceFormat(
     /**
      * Fits one version of a source table to its target.
      *
-     * @param change what the table's earlier layouts need
-     * @throws ValidationException if the table cannot follow the source
+     * @param columns the column of each of its fields
+     * @param repairs has the target, and gets the types that a user must change
+     * @throws ValidationException if no change of the target would help
      */
     public static SourceFormat of(
-            SourceTable source, SchemaChange change, SyncPlan plan, @Nullable TextValues untyped) {
-        TableDescription target = change.after().orElse(null);
-        List<SqlColumn> wanted =
-                source.declaredType()
-                        .map(type -> created(type, source.key(), plan))
-                        .orElse(List.of());
-        List<RowType.RowField> read = new ArrayList<>(source.rowType().getFields());
-        Map<Integer, Function<RowData, @Nullable Object>> readers = new HashMap<>();
-        List<Integer> fields = new ArrayList<>();
+            SourceTable source,
+            List<String> columns,
+            Repairs repairs,
+            SyncPlan plan,
+            @Nullable TextValues untyped) {
+        TableDescription target = repairs.target().orElse(null);
+        Options options = plan.settings().options();
+        List<SqlColumn> roomiest =
+                created(
+                        source,
+                        options.without(List.of(MssqlOptions.STRING_LENGTH)),
+                        plan.dialect());
+        // The server lengthens no column of a key, so those have all their room from the start.
+        List<SqlColumn> wanted = new ArrayList<>(created(source, options, plan.dialect()));
+        Lists.indexes(wanted.size()).stream()
+                .filter(i -> source.key().contains(wanted.get(i).name()))
+                .forEach(i -> wanted.set(i, roomiest.get(i)));
+        FieldPlan fields = new FieldPlan(source.rowType());
+        List<Integer> loaded = new ArrayList<>();
         List<SqlColumn> values = new ArrayList<>();
-        for (int i = 0; i < read.size(); i++) {
-            int field = i;
-            String name = read.get(i).getName();
-            LogicalType type = read.get(i).getType();
-            Column present = target == null ? null : target.column(name).orElse(null);
+        for (int i = 0; i < columns.size(); i++) {
+            Column present = target == null ? null : target.column(columns.get(i)).orElse(null);
             if (present != null && present.generated()) {
                 continue;
             }
-            SqlColumn column;
-            if (wanted.isEmpty()) {
-                if (present == null || untyped == null) {
-                    throw new ValidationException(
-                            "its records have no schema, so its target must exist, with a column %s. Create that, or send the schema."
-                                    .formatted(Sql.quote(name)));
-                }
-                column = requireNonNull(target).readable(present.name());
-                TextValues.Reader reader = untyped.readerOf(column);
-                read.set(i, new RowType.RowField(name, reader.type()));
-                readers.put(i, row -> reader.read().apply(row.getString(field)));
-            } else {
+            SqlColumn column =
+                    present == null ? null : requireNonNull(target).readable(present.name());
+            if (!wanted.isEmpty()) {
                 column =
-                        present == null
+                        column == null
                                 ? wanted.get(i)
                                 : following(
-                                        requireNonNull(target).readable(present.name()),
+                                        column,
                                         wanted.get(i),
                                         source.declaredType().orElseThrow().getTypeAt(i),
-                                        change);
-                if (column.type().isText()
-                        && !RowFormat.converts(type, column.type())
-                        && JsonText.supports(type)) {
-                    read.set(i, new RowType.RowField(name, VarCharType.STRING_TYPE));
-                    readers.put(
-                            i,
-                            row ->
-                                    StringData.fromString(
-                                            JsonText.plain(
-                                                    JsonText.field(row, field, type), type)));
-                } else if (column.type().kind() == SqlType.Kind.FLOAT
-                        && type.isAnyOf(LogicalTypeRoot.BIGINT, LogicalTypeRoot.DECIMAL)) {
-                    read.set(i, new RowType.RowField(name, new DoubleType()));
-                    readers.put(
-                            i,
-                            row ->
-                                    asFloat(
-                                            JsonText.plain(JsonText.field(row, field, type), type),
-                                            name));
+                                        repairs);
+                fields.adapt(i, column);
+            } else if (column != null && untyped != null) {
+                fields.parse(i, untyped.readerOf(column));
+            } else {
+                String lack =
+                        "its records have no schema, so its target must exist, with a column %s. Create that, or send the schema."
+                                .formatted(Sql.quote(columns.get(i)));
+                if (target == null) {
+                    throw new ValidationException(lack);
                 }
+                repairs.add(lack);
+                continue;
             }
-            if (!RowFormat.converts(read.get(i).getType(), column.type())) {
-                throw new ValidationException(
-                        "its field %s is %s, which cannot be loaded into a column of %s."
-                                .formatted(
-                                        Sql.quote(name),
-                                        read.get(i).getType().asSummaryString(),
-                                        column.type()));
-            }
-            fields.add(i);
+            fields.requireConversion(i, column);
+            loaded.add(i);
             values.add(column);
         }
-        checkNames(values, target);
-        List<String> key =
-                source.key().isEmpty() && target != null ? target.primaryKey() : source.key();
-        Layout layout = new Layout(values, key(key, !source.key().isEmpty(), values, target), true);
+        checkNames(values, target, plan.dialect());
+        List<String> stated = SourceSchema.of(source, columns).key();
+        Layout layout =
+                new Layout(
+                        values,
+                        key(
+                                stated.isEmpty() && target != null ? target.primaryKey() : stated,
+                                values),
+                        true);
+        layout.key().forEach(i -> fields.keepExact(loaded.get(i), values.get(i), plan));
+        if (!stated.isEmpty() && !layout.isUpsert() && !repairs.areNeeded()) {
+            throw new ValidationException(
+                    "its key is %s, and the server fills one of those columns of its target."
+                            .formatted(Sql.quoteAll(stated)));
+        }
         return new SourceFormat(
-                new RowFormat(new RowType(read), fields, layout, plan.zone(), plan.dialect()),
-                wanted,
-                readers);
+                new RowFormat(fields.rowType(), loaded, layout, plan.zone(), plan.dialect()),
+                roomiest,
+                fields.readers());
     }
 
-    private static List<SqlColumn> created(RowType declared, List<String> key, SyncPlan plan) {
-        Dialect dialect = plan.dialect();
+    private static List<SqlColumn> created(SourceTable source, Options options, Dialect dialect) {
+        if (source.declaredType().isEmpty()) {
+            return List.of();
+        }
+        List<String> key = source.key();
         return TableDefinition.ofColumns(
-                        CreatedTypes.withTimeDigits(declared, dialect.timeDigits()),
+                        CreatedTypes.withTimeDigits(
+                                source.declaredType().get(), dialect.timeDigits()),
                         key,
                         Comments.NONE,
-                        plan.settings().options())
+                        options)
                 .columns()
                 .stream()
                 // Such a server could not make it nullable later.
@@ -163,22 +159,23 @@ public record SourceFormat(
     }
 
     private static SqlColumn following(
-            SqlColumn column, SqlColumn wanted, LogicalType declared, SchemaChange change) {
+            SqlColumn column, SqlColumn wanted, LogicalType declared, Repairs repairs) {
         SqlType type = Widening.toTake(column.type(), wanted.type()).orElse(null);
         if (type == null) {
             // Rows from before the change may come again, so the new type must take those too.
-            change.retype(
-                    column.name(),
+            type =
                     Widening.toTake(wanted.type(), column.type()).isPresent()
                             ? wanted.type()
-                            : SqlType.UNICODE_MAX);
-            throw new ValidationException(
-                    "its column %s is %s now, which the target's %s cannot become without a risk to its values. Run: %s"
+                            : SqlType.UNICODE_MAX;
+            repairs.retype(
+                    column.name(),
+                    type,
+                    "its column %s is %s now, which the target's %s cannot become without a risk to its values."
                             .formatted(
                                     Sql.quote(column.name()),
                                     declared.asSummaryString(),
-                                    column.type(),
-                                    change.statements()));
+                                    column.type()));
+            return new SqlColumn(column.name(), type, column.nullable());
         }
         // A source that states no length says nothing against the column's, until a value does.
         boolean unsized =
@@ -188,18 +185,8 @@ public record SourceFormat(
         return unsized ? column : new SqlColumn(column.name(), type, column.nullable());
     }
 
-    /** The source may have been a float when the column was made, and have more digits now. */
-    private static double asFloat(String exact, String column) {
-        double value = Double.parseDouble(exact);
-        if (BigDecimal.valueOf(value).compareTo(new BigDecimal(exact)) != 0) {
-            throw new Unreadable(
-                    "column %s is float, which would round the value %s"
-                            .formatted(Sql.quote(column), exact));
-        }
-        return value;
-    }
-
-    private static void checkNames(List<SqlColumn> values, @Nullable TableDescription target) {
+    private static void checkNames(
+            List<SqlColumn> values, @Nullable TableDescription target, Dialect dialect) {
         Set<String> present =
                 target == null
                         ? Set.of()
@@ -215,6 +202,10 @@ public record SourceFormat(
                 throw new ValidationException(
                         "two of its fields would be the column %s. Rename one of them."
                                 .formatted(name));
+            } else if (value.name().getBytes(StandardCharsets.UTF_8).length > dialect.nameBytes()) {
+                throw new ValidationException(
+                        "the name of its field %s is too long for %s, which takes %s bytes. Rename it, or leave it out at the source."
+                                .formatted(name, dialect, dialect.nameBytes()));
             } else if (value.name().toLowerCase(Locale.ROOT).startsWith(RESERVED)) {
                 throw new ValidationException(
                         "the name of its field %s is kept for the connector. Rename it."
@@ -230,56 +221,10 @@ public record SourceFormat(
         }
     }
 
-    /** {@code stated} is false if the source has no key, and the target's own is tried. */
-    private static List<Integer> key(
-            List<String> key,
-            boolean stated,
-            List<SqlColumn> values,
-            @Nullable TableDescription target) {
-        List<SqlColumn> found =
-                key.stream()
-                        .flatMap(name -> Names.match(name, values, SqlColumn::name).stream())
-                        .toList();
-        Set<String> names = found.stream().map(SqlColumn::name).collect(Collectors.toSet());
-        if (found.size() < key.size() && !stated) {
-            return List.of();
-        } else if (stated
-                && target != null
-                && (found.size() < key.size()
-                        || (!target.view()
-                                && target.uniqueKeys().stream()
-                                        .noneMatch(unique -> names.equals(Set.copyOf(unique)))))) {
-            // Rows from before a change of the key may come again, and need the old one.
-            String advice =
-                    target.primaryKey().isEmpty()
-                            ? "Run: ALTER TABLE %1$s ADD PRIMARY KEY (%2$s);"
-                            : "Keep the old key until a checkpoint has passed the change. Run:"
-                                    + " ALTER TABLE %1$s ADD UNIQUE (%2$s);";
-            throw new ValidationException(
-                    ("its key is %2$s, and %1$s has no such key. %3$s" + advice)
-                            .formatted(target.name(), Sql.quoteAll(key), unfit(names, target)));
-        }
-        return found.stream().map(values::indexOf).toList();
-    }
-
-    /** What to change before the server takes a key on these columns; empty if nothing. */
-    private static String unfit(Set<String> key, TableDescription target) {
-        List<String> unfit =
-                target.columns().stream()
-                        .filter(column -> key.contains(column.name()))
-                        .filter(
-                                column ->
-                                        (column.type() != null
-                                                        && column.type().size() == SqlType.MAX)
-                                                || (column.nullable()
-                                                        && target.primaryKey().isEmpty()))
-                        .map(TableDescription.Column::name)
-                        .toList();
-        return unfit.isEmpty()
-                ? ""
-                : "First alter "
-                        + Sql.quoteAll(unfit)
-                        + ": no key takes a max type, and no primary key a nullable column. ";
+    /** Empty unless all of its columns are loaded. */
+    private static List<Integer> key(List<String> key, List<SqlColumn> values) {
+        List<Integer> found = key.stream().map(SqlColumn.names(values)::indexOf).toList();
+        return found.contains(-1) ? List.of() : found;
     }
 
     /** The row as {@link #format} has it. Of a delete, only the key is read. */

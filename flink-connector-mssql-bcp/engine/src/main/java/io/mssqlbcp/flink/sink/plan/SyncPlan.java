@@ -12,10 +12,12 @@ import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.source.MssqlSource;
 import io.mssqlbcp.flink.source.query.Query.Reads;
+import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.staging.RetryOptions;
 import io.mssqlbcp.flink.types.Dialect;
 import java.time.ZoneId;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.table.api.ValidationException;
@@ -64,6 +66,16 @@ public record SyncPlan(SinkSettings settings, SyncRules sync, ZoneId zone, Diale
                 session -> {
                     SinkPlanner.checkDatabase(session, settings);
                     SinkPlanner.checkStaging(session, settings);
+                    settings.staging()
+                            .require(
+                                    session,
+                                    OwnTable.REPLICAS,
+                                    List.of("SELECT", "INSERT", "UPDATE"));
+                    settings.staging()
+                            .require(
+                                    session,
+                                    OwnTable.REPLICA_LOADS,
+                                    List.of("SELECT", "INSERT", "DELETE"));
                     return new SyncPlan(
                             settings,
                             SyncRules.of(options),

@@ -8,10 +8,14 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.WrittenName;
 import io.mssqlbcp.flink.staging.StagingSchema;
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonText;
 import java.io.Serializable;
 import java.text.Normalizer;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -63,6 +67,23 @@ public record SyncRules(
                         : List.of(),
                 WrittenName.parse(options.get(MssqlSyncOptions.TARGET)).table(),
                 options.get(MssqlSyncOptions.BUFFER_MAX_SIZE).getBytes());
+    }
+
+    /** The options that say which tables are loaded, as a JSON object. */
+    public static String selection(Options options) {
+        Map<String, String> selection = new TreeMap<>(options.toMap());
+        selection
+                .keySet()
+                .retainAll(
+                        List.of(
+                                MssqlSyncOptions.TABLES.key(),
+                                MssqlSyncOptions.EXCLUDE_TABLES.key()));
+        return JsonText.object(selection);
+    }
+
+    /** The rules of a {@link #selection}. */
+    public static SyncRules selecting(String selection) {
+        return of(new Options(JsonObject.parse(selection).texts()));
     }
 
     private static boolean isPattern(String text) {

@@ -81,7 +81,8 @@ public record Inheritance(Options options, Load host, boolean expires) {
                                         List.of(entry),
                                         Set.of(),
                                         ForeignKeyWait.ofInherited(
-                                                expires ? terms.longestWait() : null))));
+                                                expires ? terms.longestWait() : null),
+                                        "")));
             } catch (PermanentException | ValidationException e) {
                 LOG.warn(
                         "The rows that wait in {} cannot be loaded into {}, and stay there: {}",

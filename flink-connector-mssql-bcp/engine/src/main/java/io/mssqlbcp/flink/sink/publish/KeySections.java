@@ -110,7 +110,8 @@ final class KeySections {
                             shapes.isEmpty() ? keyOnly : LayoutMerge.union(target.current(shapes)),
                             Math.max(after, start(key)),
                             until,
-                            deletesAll ? OptionalLong.of(truncated) : OptionalLong.empty()));
+                            deletesAll ? OptionalLong.of(truncated) : OptionalLong.empty(),
+                            List.of()));
         }
         return sections;
     }

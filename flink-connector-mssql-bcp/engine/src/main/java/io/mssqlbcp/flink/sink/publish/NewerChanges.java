@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.work.ScratchTables;
+import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.JsonObject;
@@ -83,7 +84,14 @@ final class NewerChanges {
             if (complete && !keys.isEmpty()) {
                 RejectedKeys staged =
                         RejectedKeys.stage(rejected.session(), scratch, table, key, keys);
-                StagedRows rows = scratch.stage(alike);
+                // An update that leaves values out does not take the place of the change before it.
+                StagedRows rows =
+                        scratch.stage(
+                                alike.get(0).destination().isPartial()
+                                        ? List.of(
+                                                scratch.filter(
+                                                        alike, WorkSql.of("w.{deleted} = 1")))
+                                        : alike);
                 rejected.hold(
                         table,
                         ofLoad == null

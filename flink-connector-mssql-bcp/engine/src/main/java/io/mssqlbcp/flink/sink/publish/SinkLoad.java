@@ -38,6 +38,7 @@ import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -66,7 +67,8 @@ final class SinkLoad {
     private final Rejections rejections;
     private final @Nullable TableSwap swap;
     private final NewerChanges newer;
-    private final Tally tally = new Tally();
+    private final ReplicatedTables replicas;
+    private final Map<TableName, Tally> tallies = new HashMap<>();
 
     /** Its messages for each table that it still has to move rows into. */
     private final Map<TableDescription, List<Message>> byTable = new LinkedHashMap<>();
@@ -111,6 +113,15 @@ final class SinkLoad {
         this.rejections = new Rejections(plan, load.id(), allowed, session, scratch);
 
         this.newer = new NewerChanges(share, waited, session, scratch);
+        this.replicas = new ReplicatedTables(share, attempt);
+    }
+
+    ReplicatedTables replicas() {
+        return replicas;
+    }
+
+    private Tally tally(TableName table) {
+        return tallies.computeIfAbsent(table, any -> new Tally());
     }
 
     SinkShare share() {
@@ -174,6 +185,42 @@ final class SinkLoad {
                 : Optional.empty();
     }
 
+    /**
+     * The keys whose last change has been rejected. Those of earlier loads have their place before
+     * this one's rows.
+     */
+    Optional<StagedRows> rejectedChanges(TableName table, List<SqlColumn> key) throws SQLException {
+        if (!settings.skipsBadRows()) {
+            return Optional.empty();
+        }
+        keepRejected();
+        RejectedRows kept = new RejectedRows(session, settings.staging());
+        List<RejectedRows.Key> all =
+                kept.takesHolds() ? kept.keys(table, null, RejectedRows.MAX_READ_ROWS) : List.of();
+        if (all.isEmpty()) {
+            return Optional.empty();
+        }
+        Set<RejectedRows.Key> own =
+                Set.copyOf(kept.keys(table, load.id(), RejectedRows.MAX_READ_ROWS));
+        return Optional.of(
+                RejectedKeys.stage(
+                                session,
+                                scratch,
+                                table,
+                                key,
+                                all.stream()
+                                        .map(
+                                                each ->
+                                                        own.contains(each)
+                                                                ? each
+                                                                : new RejectedRows.Key(
+                                                                        each.id(),
+                                                                        each.json(),
+                                                                        WorkTable.NO_ORIGIN))
+                                        .toList())
+                        .rows());
+    }
+
     /** The staging tables that still are such, each with its batches. */
     private Map<TableName, List<Batch.Staged>> heaps() {
         return Lists.groupBy(
@@ -225,8 +272,9 @@ final class SinkLoad {
         if (share.part() > 0) {
             return;
         } else if (swap != null) {
-            tally.add(Step.DELETE, swap.overwritten());
-            tally.add(Step.INSERT, Batch.rowsIn(Batch.boundFor(Destination.TARGET, messages)));
+            tally(load.target()).add(Step.DELETE, swap.overwritten());
+            tally(load.target())
+                    .add(Step.INSERT, Batch.rowsIn(Batch.boundFor(Destination.TARGET, messages)));
         } else if (load.purpose() == Purpose.CREATE || load.purpose() == Purpose.REPLACE) {
             if (!(plan instanceof TablePlan one) || one.created() == null) {
                 throw new PermanentException(
@@ -238,8 +286,9 @@ final class SinkLoad {
             }
             new Ddl(session).create(load.target(), one.created());
             known.changed(List.of(load.target()));
-        } else if (plan instanceof SyncPlan
-                || (plan.changesDefinition() && !attempt.transaction.hasCommitted(share.sink()))) {
+        } else if (plan instanceof SyncPlan) {
+            replicas.follow(new TableFitting(plan, asNamed(), session, known));
+        } else if (plan.changesDefinition() && !attempt.transaction.hasCommitted(share.sink())) {
             createdTable =
                     new TableFitting(plan, asNamed(), session, known)
                             .fitAll()
@@ -290,9 +339,9 @@ final class SinkLoad {
         known.read(asNamed.keySet());
         for (Map.Entry<TableName, List<Message>> named : asNamed.entrySet()) {
             List<Message> its = named.getValue();
-            // Nothing is to do for a missing table that is only truncated.
+            // Nothing is to do for a missing table that gets no rows.
             if (its.isEmpty()
-                    || !its.stream().allMatch(Message.Truncation.class::isInstance)
+                    || its.stream().anyMatch(Batch.class::isInstance)
                     || known.find(named.getKey()).isPresent()) {
                 byTable.merge(known.require(named.getKey()), its, Lists::concat);
             }
@@ -339,7 +388,7 @@ final class SinkLoad {
                 table,
                 settings.locksTable(lockPays),
                 attempt.transaction.shortcutsOf(table),
-                tally,
+                tally(table.name()),
                 attempt.now.atZone(plan.zone()).toOffsetDateTime(),
                 plan instanceof SyncPlan ? rejections.rivals() : null);
     }
@@ -375,6 +424,7 @@ final class SinkLoad {
         if (!rejects().isEmpty() || (rejections.count() > 0 && mayBeOutdated)) {
             newer.holdOwn();
         }
+        replicas.record(table -> tally(table).effects(), rejections);
         if (share.part() >= load.parts().size() - 1) {
             runUserSql(MssqlOptions.POST_SQL);
         }
@@ -388,7 +438,9 @@ final class SinkLoad {
                         Batch.rowsIn(rejects()) + rejections.count(),
                         waiting,
                         waitingIn.keySet(),
-                        tally.effects(),
+                        tallies.values().stream()
+                                .map(Tally::effects)
+                                .reduce(Ledger.Effects.NONE, Ledger.Effects::plus),
                         newer.isComplete()));
     }
 

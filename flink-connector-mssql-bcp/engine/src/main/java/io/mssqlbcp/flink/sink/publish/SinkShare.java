@@ -29,7 +29,26 @@ public record SinkShare(
         List<Message> messages,
         List<WaitingRows.Entry> waiting,
         Set<TableName> waitingIn,
-        ForeignKeyWait foreignKeyWait) {
+        ForeignKeyWait foreignKeyWait,
+        String jobName) {
+    /**
+     * How long ago the source made the last change of the table that is furthest behind; 0 if no
+     * record says.
+     */
+    public long sourceLagMillis() {
+        return Message.only(Message.Progress.class, messages).stream()
+                .filter(progress -> progress.newest().time().isKnown())
+                .collect(
+                        Collectors.toMap(
+                                Message::table,
+                                progress -> progress.newest().time().ageMillis(),
+                                Math::min))
+                .values()
+                .stream()
+                .max(Long::compare)
+                .orElse(0L);
+    }
+
     SinkPlan plan() {
         return sink.plan();
     }
@@ -52,8 +71,7 @@ public record SinkShare(
             Set<TableName> waitingIn,
             Ledger.Effects effects,
             boolean checkedRejects) {
-        public static final Counts NONE =
-                new Counts(0, 0, 0, Set.of(), new Ledger.Effects(0, 0, 0, 0), true);
+        public static final Counts NONE = new Counts(0, 0, 0, Set.of(), Ledger.Effects.NONE, true);
 
         public Counts plus(Counts other) {
             return new Counts(

@@ -47,23 +47,22 @@ record TableFitting(
         return created;
     }
 
-    private SchemaChange change(TableName name) throws SQLException {
-        List<Message> all = requireNonNull(messages.get(name));
-        Stream<SchemaChange.Demand> demands =
-                all.stream()
-                        .flatMap(
-                                message ->
-                                        message instanceof Batch batch
-                                                ? Stream.of(batch.shape().demand())
-                                                : message instanceof Message.Schema schema
-                                                        ? Stream.of(
-                                                                new SchemaChange.Demand(
-                                                                        schema.layout(), true))
-                                                        : Stream.empty());
-        return plan.change(
-                name,
-                known.find(name).orElse(null),
-                demands.distinct().toList(),
-                session.dialect());
+    SchemaChange change(TableName name) throws SQLException {
+        return plan.change(name, known.find(name).orElse(null), demands(name), session.dialect());
+    }
+
+    List<SchemaChange.Demand> demands(TableName name) {
+        return requireNonNull(messages.get(name)).stream()
+                .flatMap(
+                        message ->
+                                message instanceof Batch batch
+                                        ? Stream.of(batch.shape().demand())
+                                        : message instanceof Message.Schema schema
+                                                ? Stream.of(
+                                                        new SchemaChange.Demand(
+                                                                schema.layout(), true))
+                                                : Stream.empty())
+                .distinct()
+                .toList();
     }
 }

@@ -9,6 +9,7 @@ import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
 import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.work.Absence;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.FullExtract;
 import io.mssqlbcp.flink.sink.work.LayoutMerge;
@@ -46,10 +47,27 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
             Layout layout,
             long after,
             long until,
-            OptionalLong truncation) {
+            OptionalLong truncation,
+            List<Absence> absences) {
         static Section of(List<List<Batch>> shapes, Layout layout) {
             return new Section(
-                    shapes, layout, Long.MIN_VALUE, Long.MAX_VALUE, OptionalLong.empty());
+                    shapes,
+                    layout,
+                    Long.MIN_VALUE,
+                    Long.MAX_VALUE,
+                    OptionalLong.empty(),
+                    List.of());
+        }
+
+        Section with(List<Absence> some) {
+            Layout absent = new Layout(some.stream().map(Absence::column).toList(), List.of());
+            return new Section(
+                    shapes,
+                    LayoutMerge.union(List.of(layout, absent)),
+                    after,
+                    until,
+                    truncation,
+                    some);
         }
 
         /** Whether its batches can be published as they are. */
@@ -58,7 +76,8 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
                     && shapes.get(0).get(0).isFor(Destination.TARGET)
                     && after == Long.MIN_VALUE
                     && until == Long.MAX_VALUE
-                    && truncation.isEmpty();
+                    && truncation.isEmpty()
+                    && absences.isEmpty();
         }
     }
 
@@ -67,7 +86,11 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
             return loadsOf(sectionsOf(byShape(rows(plan))), empties());
         }
         KeySections changes = new KeySections(target, messages);
-        return loadsOf(changes.sections(), changes.empties());
+        List<Section> sections = new ArrayList<>();
+        for (Section section : changes.sections()) {
+            sections.add(section.with(sink.replicas().absences(target, section)));
+        }
+        return loadsOf(sections, changes.empties());
     }
 
     private List<TableLoad> loadsOf(List<Section> sections, boolean empties) throws SQLException {

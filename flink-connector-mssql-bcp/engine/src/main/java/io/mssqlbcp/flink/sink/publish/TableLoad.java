@@ -102,7 +102,14 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Section section, boole
         if (section.truncation().isPresent()) {
             merge.deleteAll(section.truncation().getAsLong());
         }
-        return merge.finish(sink.rejections().withoutRow());
+        if (section.shapes().stream().anyMatch(alike -> alike.get(0).destination().isPartial())) {
+            Optional<StagedRows> rejected =
+                    sink.rejectedChanges(target.name(), layout().keyColumns());
+            if (rejected.isPresent()) {
+                merge.addRejected(rejected.get());
+            }
+        }
+        return merge.finish(section.absences(), sink.rejections().withoutRow());
     }
 
     /** Once it is {@link #ready}. */

@@ -6,6 +6,7 @@ import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.Provenance;
 import io.mssqlbcp.flink.sink.plan.SinkPlan;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
@@ -21,7 +22,9 @@ import io.mssqlbcp.flink.staging.RejectedRow;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
@@ -40,6 +43,7 @@ public final class Rejections {
 
     private @Nullable CarriedRows unstored;
     private long count;
+    private final Map<TableName, Long> countsByTable = new HashMap<>();
 
     /** {@code allowed} is how many more rows may be rejected. */
     public Rejections(
@@ -55,6 +59,10 @@ public final class Rejections {
 
     public long count() {
         return count;
+    }
+
+    public long count(TableName table) {
+        return countsByTable.getOrDefault(table, 0L);
     }
 
     /**
@@ -107,7 +115,8 @@ public final class Rejections {
     public WorkTable.BadRows withoutRow() {
         return refusing(
                 "The update leaves some values unchanged, and the table has no row with its key to"
-                        + " take them from. Have the source send whole rows.",
+                        + " take them from, or has rejected that row's last change. Have the source"
+                        + " send whole rows.",
                 RejectedRow::lackingValues);
     }
 
@@ -166,6 +175,7 @@ public final class Rejections {
                             Batch.Destination.REJECTED_ROWS,
                             OwnRows.format(RejectedRow.LAYOUT));
         }
+        countsByTable.merge(rejected.target(), 1L, Long::sum);
         if (unstored.add(
                 (place == null ? rejected : rejected.from(place.source(), place.line())).values(),
                 0,

@@ -30,7 +30,16 @@ public sealed interface Batch extends Message {
          */
         RESTORED_RETRACTIONS,
         /** For the target, but they keep the values of the columns that they lack. */
-        PARTIAL_ROWS
+        PARTIAL_ROWS,
+        /**
+         * Such rows that may be repeats. One whose key has no row is dropped, as its delete has
+         * come already.
+         */
+        OVERTAKEN_ROWS;
+
+        public boolean isPartial() {
+            return this == PARTIAL_ROWS || this == OVERTAKEN_ROWS;
+        }
     }
 
     Destination destination();
@@ -93,7 +102,7 @@ public sealed interface Batch extends Message {
     /** Batches with the same shape can go to the server together, ordered or not. */
     record Shape(TableName table, Destination destination, Layout layout) {
         public SchemaChange.Demand demand() {
-            return new SchemaChange.Demand(layout, destination != Destination.PARTIAL_ROWS);
+            return new SchemaChange.Demand(layout, !destination.isPartial());
         }
     }
 
@@ -119,6 +128,7 @@ public sealed interface Batch extends Message {
                                 batch.isFor(
                                         Destination.TARGET,
                                         Destination.PARTIAL_ROWS,
+                                        Destination.OVERTAKEN_ROWS,
                                         Destination.RESTORED_RETRACTIONS))
                 .toList();
     }

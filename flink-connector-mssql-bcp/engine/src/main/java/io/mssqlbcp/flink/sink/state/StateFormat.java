@@ -4,13 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.Twins;
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.common.VersionedFormat;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.sink.input.Origin;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.Replicas;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import java.io.IOException;
@@ -35,12 +39,15 @@ import org.apache.flink.util.function.FunctionWithException;
 
 /** The bytes of everything that checkpoints and the ledger store. */
 public final class StateFormat<T> extends VersionedFormat<T> {
-    static final int VERSION = 4;
+    static final int VERSION = 5;
 
     // A message that is no batch has one of these where a batch has its destination.
     private static final String SOURCE = "SOURCE";
     private static final String SCHEMA = "SCHEMA";
     private static final String TRUNCATION = "TRUNCATION";
+    private static final String SOURCE_VERSION = "VERSION";
+    private static final String PROGRESS = "PROGRESS";
+    private static final String GAP = "GAP";
 
     public static final StateFormat<Message> MESSAGE =
             new StateFormat<>(
@@ -52,6 +59,11 @@ public final class StateFormat<T> extends VersionedFormat<T> {
 
     static final StateFormat<WaitingBatch> WAITING =
             new StateFormat<>((waiting, out) -> out.waiting(waiting), In::waiting);
+
+    public static final StateFormat<SourceMemory> MEMORY =
+            new StateFormat<>(
+                    (memory, out) -> SchemaFormat.write(memory, out.data()),
+                    in -> SchemaFormat.readMemory(in.data()));
 
     /** Writers ask for state only to learn the checkpoint's id, and never store any. */
     public static final StateFormat<Void> NOTHING =
@@ -86,6 +98,11 @@ public final class StateFormat<T> extends VersionedFormat<T> {
         } catch (IOException e) {
             throw new PermanentException("Cannot record " + value + ".", e);
         }
+    }
+
+    /** What a row of {@code replicas} remembers. */
+    public static SourceMemory memoryOf(Replicas.Replica replica) throws SQLException {
+        return MEMORY.stored(replica.memory().array());
     }
 
     public T stored(byte[] bytes) throws SQLException {
@@ -140,7 +157,21 @@ public final class StateFormat<T> extends VersionedFormat<T> {
             table(message.table());
             if (message instanceof Message.Source source) {
                 data.writeUTF(SOURCE);
-                writeList(data, source.name(), part -> StringValue.writeString(part, data));
+                writeTexts(data, source.name());
+            } else if (message instanceof Message.Version version) {
+                data.writeUTF(SOURCE_VERSION);
+                SchemaFormat.write(version.version(), data);
+                data.writeLong(version.order());
+            } else if (message instanceof Message.Progress progress) {
+                data.writeUTF(PROGRESS);
+                writeTexts(data, progress.source());
+                progress.newest().write(data);
+                progress.schemaTime().write(data);
+                data.writeBoolean(progress.streams());
+                data.writeLong(progress.rejected());
+            } else if (message instanceof Message.Gap gap) {
+                data.writeUTF(GAP);
+                data.writeUTF(gap.reason());
             } else if (message instanceof Message.Truncation truncation) {
                 data.writeUTF(TRUNCATION);
                 data.writeLong(truncation.order());
@@ -268,9 +299,18 @@ public final class StateFormat<T> extends VersionedFormat<T> {
             TableName table = version == 1 ? Message.UNNAMED : table();
             String kind = data.readUTF();
             return switch (kind) {
-                case SOURCE ->
-                        new Message.Source(
-                                table, readList(data, () -> StringValue.readString(data)));
+                case SOURCE -> new Message.Source(table, readTexts(data));
+                case SOURCE_VERSION ->
+                        new Message.Version(table, SchemaFormat.readVersion(data), data.readLong());
+                case PROGRESS ->
+                        new Message.Progress(
+                                table,
+                                readTexts(data),
+                                Origin.read(data),
+                                SourceTime.read(data),
+                                data.readBoolean(),
+                                data.readLong());
+                case GAP -> new Message.Gap(table, data.readUTF());
                 case TRUNCATION -> new Message.Truncation(table, data.readLong());
                 case SCHEMA -> new Message.Schema(table, rows(table, Destination.TARGET).layout());
                 default ->

@@ -23,7 +23,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes one batch of a table's rows of several layouts, so that a key's changes keep their order. A
@@ -36,16 +38,19 @@ public final class LayoutMerge implements Statements {
     private static final int TRUNCATION = -1;
     private static final int ORPHAN = -2;
     private static final int REPLACED = -3;
+    private static final int REJECTED = -4;
 
     private final Target target;
     private final Session session;
     private final List<Layout> layouts = new ArrayList<>();
     private final List<Integer> partial = new ArrayList<>();
+    private final List<Integer> overtaken = new ArrayList<>();
     private final Layout layout;
     private final ChangeStatements changes;
     private final TableName table;
     private final boolean emptied;
     private long rows;
+    private boolean hasRejected;
 
     /**
      * @param layout of all the columns, as the target has them
@@ -72,7 +77,8 @@ public final class LayoutMerge implements Statements {
                 .with("layout", FROM.name())
                 .with("truncation", TRUNCATION)
                 .with("orphan", ORPHAN)
-                .with("replaced", REPLACED);
+                .with("replaced", REPLACED)
+                .with("rejected", REJECTED);
     }
 
     /** All columns of these layouts, which have one key. */
@@ -105,8 +111,11 @@ public final class LayoutMerge implements Statements {
                                 layouts.size(),
                                 staged.query(),
                                 between));
-        if (alike.get(0).destination() == Batch.Destination.PARTIAL_ROWS) {
+        if (alike.get(0).destination().isPartial()) {
             partial.add(layouts.size());
+        }
+        if (alike.get(0).isFor(Batch.Destination.OVERTAKEN_ROWS)) {
+            overtaken.add(layouts.size());
         }
         layouts.add(current);
     }
@@ -147,37 +156,112 @@ public final class LayoutMerge implements Statements {
                                 """));
     }
 
+    /**
+     * Notes the keys of rejected changes, each at its place. No update may keep values that such a
+     * change would have replaced.
+     */
+    public void addRejected(StagedRows keys) throws SQLException {
+        hasRejected =
+                insert(
+                                Lists.concat(
+                                        layout.keyColumns(), List.of(Layout.ORDER, Layout.DELETED)),
+                                sql(
+                                        "SELECT {key}, {order}, 1, {rejected} FROM ({keys}) AS w",
+                                        keys.query()))
+                        > 0;
+    }
+
     /** {@code orphans} takes the updates that keep values of a row that there is not. */
-    public Batch finish(WorkTable.BadRows orphans) throws SQLException {
-        if (layout.isUpsert()
-                && (!partial.isEmpty()
-                        || layouts.stream()
-                                .anyMatch(each -> !each.values().containsAll(layout.values())))) {
+    public Batch finish(List<Absence> absences, WorkTable.BadRows orphans) throws SQLException {
+        Map<SqlColumn, Absence> absent =
+                absences.stream().collect(Collectors.toMap(Absence::column, each -> each));
+        Map<List<Integer>, List<SqlColumn>> byLayoutsWithout =
+                Lists.groupBy(layout.values(), column -> keeping(column, absent.get(column)));
+        byLayoutsWithout.remove(List.of());
+        if (layout.isUpsert() && (!partial.isEmpty() || !byLayoutsWithout.isEmpty())) {
             target.scratch().index(table, ORDER);
         }
         if (!partial.isEmpty()) {
             removeOrphans(orphans);
         }
-        Map<List<Integer>, List<SqlColumn>> byLayoutsWithout =
-                Lists.groupBy(
-                        layout.values(),
-                        column ->
-                                Lists.indexes(layouts.size()).stream()
-                                        .filter(i -> !layouts.get(i).values().contains(column))
-                                        .toList());
-        byLayoutsWithout.remove(List.of());
+        if (hasRejected) {
+            execute("DELETE FROM {table} WHERE {layout} = {rejected}");
+        }
+        for (Absence absence : absences) {
+            fillOlderRows(absence);
+        }
         for (Map.Entry<List<Integer>, List<SqlColumn>> lacking : byLayoutsWithout.entrySet()) {
             fill(lacking.getKey(), lacking.getValue());
+        }
+        for (Absence absence : absences) {
+            List<Integer> kept = keeping(absence.column(), absence);
+            if (absence.droppedAt() != Absence.NEVER && !kept.isEmpty()) {
+                execute(
+                        "UPDATE {table} SET {column} = NULL WHERE {order} >= {droppedAt} AND"
+                                + " {isOf}",
+                        Sql.quote(absence.column().name()),
+                        absence.droppedAt(),
+                        isOf("", kept));
+            }
         }
         return new Batch.Staged(target.name(), layout, rows, table);
     }
 
-    /** The condition that a row is a write of one of those layouts. */
-    private String isWriteOf(String prefix, List<Integer> some) {
+    private List<Integer> without(SqlColumn column) {
+        return Lists.indexes(layouts.size()).stream()
+                .filter(i -> !layouts.get(i).values().contains(column))
+                .toList();
+    }
+
+    /**
+     * The layouts whose rows keep their key's value of a column. A whole row keeps none of its
+     * source's columns.
+     */
+    private List<Integer> keeping(SqlColumn column, @Nullable Absence absence) {
+        return without(column).stream()
+                .filter(
+                        i ->
+                                absence == null
+                                        || absence.adopted()
+                                        || (partial.contains(i)
+                                                && absence.droppedAt() != Absence.BEFORE_THE_LOAD))
+                .toList();
+    }
+
+    /**
+     * Those are the rows from before the column has appeared, and the whole rows without it that
+     * have come late.
+     */
+    private void fillOlderRows(Absence absence) throws SQLException {
+        List<Integer> late =
+                without(absence.column()).stream().filter(i -> !partial.contains(i)).toList();
+        List<String> older = new ArrayList<>();
+        if (absence.appearedAt() != Absence.BEFORE_THE_LOAD) {
+            older.add(sql("{order} < {appearedAt}", absence.appearedAt()));
+        }
+        if (!late.isEmpty() && !absence.fill().equals(Absence.NULL)) {
+            older.add(
+                    sql("({order} < {droppedAt} AND {isOf})", absence.droppedAt(), isOf("", late)));
+        }
+        if (!older.isEmpty()) {
+            execute(
+                    "UPDATE {table} SET {column} = {fill} WHERE {isOlder}",
+                    Sql.quote(absence.column().name()),
+                    absence.fill(),
+                    String.join(" OR ", older));
+        }
+    }
+
+    private String isOf(String prefix, List<Integer> some) {
         return sql(
-                "({prefix}{deleted} = 0 AND {prefix}{layout} IN ({layouts}))",
+                "{prefix}{layout} IN ({layouts})",
                 prefix,
                 some.stream().map(String::valueOf).collect(joining(", ")));
+    }
+
+    /** The condition that a row is a write of one of those layouts. */
+    private String isWriteOf(String prefix, List<Integer> some) {
+        return sql("({prefix}{deleted} = 0 AND {isOf})", prefix, isOf(prefix, some));
     }
 
     /**
@@ -207,10 +291,11 @@ public final class LayoutMerge implements Statements {
         long found =
                 change(
                         """
-                        UPDATE w SET {layout} = CASE WHEN e.flink_bcp_last > w.{order} THEN {replaced} \
+                        UPDATE w SET {layout} = CASE WHEN e.flink_bcp_last > w.{order}{orRepeat} THEN {replaced} \
                         ELSE {orphan} END{withChangeBefore} WHERE {isWriteOf} AND (b.{deleted} = 1 \
                         OR (b.{deleted} IS NULL AND NOT {isStored}))\
                         """,
+                        overtaken.isEmpty() ? "" : " OR " + isOf("w.", overtaken),
                         withChangeBefore(partial),
                         isWriteOf("w.", partial),
                         stored);

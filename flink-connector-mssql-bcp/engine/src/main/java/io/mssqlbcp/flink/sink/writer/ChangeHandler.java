@@ -9,9 +9,9 @@ import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.input.ChangeInput;
+import io.mssqlbcp.flink.sink.input.TextValues;
 import io.mssqlbcp.flink.sink.plan.SourceFormat;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
-import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.SourceRegistry;
 import io.mssqlbcp.flink.staging.RejectedRow;
@@ -36,13 +36,13 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
     private final SourceTables tables;
     private final List<Message> notices = new ArrayList<>();
     private final Map<TableName, Message> truncations = new LinkedHashMap<>();
-    private final @Nullable String truncateRefusal;
+    private final ChangeInput input;
 
     ChangeHandler(ChangeInput input, SyncPlan plan, Intake intake, TaskInfo task) {
         this.intake = intake;
         this.plan = plan;
-        this.tables = new SourceTables(plan, intake.job, task, input.untyped(), notices::add);
-        this.truncateRefusal = input.truncateRefusal();
+        this.tables = new SourceTables(plan, intake, task, input, notices::add);
+        this.input = input;
     }
 
     @Override
@@ -51,39 +51,29 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
         try {
             switch (record.kind()) {
                 case INSERT, UPDATE, DELETE -> add(record, tables.encodingOf(record));
-                case SCHEMA -> tables.encodingOf(record);
-                case TRUNCATE -> truncate(tables.describe(source));
-                case BAD ->
-                        reject(
-                                RejectedRow.unreadable(
-                                        source.isEmpty()
-                                                ? plan.table()
-                                                : plan.sync()
-                                                        .checkedTarget(
-                                                                source, plan.settings().staging()),
-                                        record.row().getString(0).toString(),
-                                        record.row().getString(1).toString()),
-                                "the message");
+                case SCHEMA -> tables.encodingOf(record).table.source.count(record);
+                case TRUNCATE -> truncate(record, tables.describe(source));
+                case BAD -> rejectMessage(record);
             }
         } catch (ValidationException e) {
             throw intake.failure(SourceRegistry.cannotLoad(source, e));
         }
     }
 
-    private void truncate(SourceTables.TableState table) throws IOException, InterruptedException {
-        if (truncateRefusal != null) {
-            throw new ValidationException(truncateRefusal);
+    private void truncate(ChangeRecord record, SourceTables.TableState table)
+            throws IOException, InterruptedException {
+        if (input.truncateRefusal() != null) {
+            throw new ValidationException(input.truncateRefusal());
         }
         Optional<TableDescription> target = tables.expected(table).after();
         if (!plan.settings().rule().removesRows()
                 && target.filter(found -> found.primaryKey().isEmpty()).isPresent()) {
-            reject(
-                    RejectedRow.unreadable(
-                            table.name,
-                            "{}",
-                            "it was truncated, and has no primary key for soft deletes"),
-                    "the table");
+            String reason = "it was truncated, and has no primary key for soft deletes";
+            table.source.count(
+                    ChangeRecord.bad(record.table().name(), "{}", reason).from(record.origin()));
+            reject(table, RejectedRow.unreadable(table.name, "{}", reason), "Fix the table");
         } else {
+            table.source.count(record);
             truncations.put(
                     table.name, new Message.Truncation(table.name, intake.pool.nextOrder()));
         }
@@ -91,29 +81,39 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
 
     private void add(ChangeRecord record, SourceTables.Encoding encoding)
             throws IOException, InterruptedException {
+        encoding.table.source.count(record);
         boolean delete = record.kind() == ChangeRecord.Kind.DELETE;
         if (record.kind() != ChangeRecord.Kind.INSERT
                 && !encoding.buffer.format.layout().isUpsert()) {
-            rejectUnread(
-                    record,
-                    encoding,
-                    "a row is "
-                            + (delete ? "deleted" : "updated")
-                            + ", and the table has no key to find it by",
-                    "the table");
+            reject(
+                    encoding.table,
+                    RejectedRow.unreadable(
+                            encoding.table.name,
+                            textOf(record),
+                            "a row is "
+                                    + (delete ? "deleted" : "updated")
+                                    + ", and the table has no key to find it by"),
+                    "Give the table a primary key");
             return;
         }
         RowData row;
         try {
             row = encoding.format.read(record.row(), delete);
         } catch (Unreadable e) {
-            rejectUnread(record, encoding, String.valueOf(e.getMessage()), "the value");
+            RejectedRow rejected =
+                    withKey(encoding, record, textOf(record), String.valueOf(e.getMessage()));
+            reject(
+                    encoding.table,
+                    input.untyped() != null && record.table().declaredType().isEmpty()
+                            ? rejected
+                            : rejected.held("Its column would round one of its values."),
+                    "Fix the value");
             return;
         }
         try {
             add(encoding, row, delete);
         } catch (BadValueException e) {
-            widenOrReject(encoding, row, delete, e);
+            widenOrReject(record, encoding, row, e);
         } catch (RowTooLargeException e) {
             throw intake.tooLarge(encoding.buffer, row, e);
         }
@@ -127,8 +127,12 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
 
     /** A column is made nullable or longer only for a row that then fits. */
     private void widenOrReject(
-            SourceTables.Encoding encoding, RowData row, boolean delete, BadValueException first)
+            ChangeRecord record,
+            SourceTables.Encoding encoding,
+            RowData row,
+            BadValueException first)
             throws IOException, InterruptedException {
+        boolean delete = record.kind() == ChangeRecord.Kind.DELETE;
         BadValueException bad = first;
         Optional<SourceFormat> roomier =
                 plan.settings().get(MssqlSyncOptions.SCHEMA_CHANGES)
@@ -139,7 +143,7 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
         while (roomier.isPresent()) {
             try {
                 new RowBuffer(roomier.get().format(), 0).add(row);
-                tables.widen(encoding, roomier.get());
+                tables.widen(record, encoding, roomier.get());
                 add(encoding, row, false);
                 return;
             } catch (BadValueException e) {
@@ -157,32 +161,86 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
                         intake.pool.nextOrder(),
                         intake.reason(table, row, bad));
         reject(
-                table.destination == Batch.Destination.PARTIAL_ROWS && !delete
-                        ? rejected.lackingValues()
-                        : rejected,
-                "the value, change the column");
+                encoding.table,
+                table.destination.isPartial() && !delete ? rejected.lackingValues() : rejected,
+                "Fix the value, change the column");
     }
 
-    private void rejectUnread(
-            ChangeRecord record, SourceTables.Encoding encoding, String reason, String toFix)
+    private String textOf(ChangeRecord record) {
+        TextValues untyped = input.untyped();
+        return untyped != null && record.table().declaredType().isEmpty()
+                ? untyped.messageOf(record)
+                : JsonText.json(record.row(), record.table().rowType());
+    }
+
+    private void rejectMessage(ChangeRecord record) throws IOException, InterruptedException {
+        String message = record.row().getString(0).toString();
+        String reason = record.row().getString(1).toString();
+        SourceTables.TableState table =
+                record.table().name().isEmpty() ? null : tables.find(record.table().name());
+        RejectedRow row =
+                RejectedRow.unreadable(table == null ? plan.table() : table.name, message, reason);
+        ChangeRecord intent = record.intent();
+        // An untyped table that is missing has no columns to read a key by.
+        if (intent != null
+                && table != null
+                && plan.settings().skipsBadRows()
+                && (intent.table().declaredType().isPresent()
+                        || tables.expected(table).after().isPresent())) {
+            row =
+                    withKey(
+                            tables.encodingOf(
+                                    ChangeRecord.delete(intent.table(), intent.row())
+                                            .from(record.origin())),
+                            intent,
+                            message,
+                            reason);
+        }
+        if (table != null) {
+            table.source.count(record);
+        }
+        reject(table, row, "Fix the message");
+    }
+
+    /**
+     * With the change's key and operation if its key can be read, so that later changes of that key
+     * know of it.
+     */
+    private RejectedRow withKey(
+            SourceTables.Encoding encoding, ChangeRecord change, String text, String reason) {
+        if (change.kind() != ChangeRecord.Kind.INSERT
+                && !encoding.buffer.format.layout().isUpsert()) {
+            return RejectedRow.unreadable(encoding.table.name, text, reason);
+        }
+        try {
+            return intake.describe(
+                            encoding.buffer,
+                            encoding.format.read(change.row(), true),
+                            Map.of(),
+                            change.kind() == ChangeRecord.Kind.DELETE,
+                            intake.pool.nextOrder(),
+                            reason)
+                    .keptAs(text);
+        } catch (Unreadable e) {
+            return RejectedRow.unreadable(encoding.table.name, text, reason);
+        }
+    }
+
+    /** {@code table} is null if it is not known. */
+    private void reject(SourceTables.@Nullable TableState table, RejectedRow row, String advice)
             throws IOException, InterruptedException {
-        reject(
-                RejectedRow.unreadable(
-                        encoding.table.name,
-                        JsonText.json(record.row(), record.table().rowType()),
-                        reason),
-                toFix);
-    }
-
-    private void reject(RejectedRow row, String toFix) throws IOException, InterruptedException {
         intake.reject(
                 row,
                 row.reason().replaceFirst("\\.$", ""),
-                ". Fix " + toFix + ", or " + plan.settings().skipAdvice());
+                ". " + advice + ", or " + plan.settings().skipAdvice());
+        if (table != null) {
+            table.source.countRejected();
+        }
     }
 
     @Override
     public List<Message> flush(boolean endOfInput) {
+        tables.report();
         List<Message> batches = Lists.concat(notices, truncations.values());
         notices.clear();
         truncations.clear();

@@ -2,20 +2,31 @@ package io.mssqlbcp.flink.sink.writer;
 
 import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.SourceTable;
-import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.bcp.RowFormat;
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.JobFailure;
+import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.TableDescription;
-import io.mssqlbcp.flink.sink.input.TextValues;
+import io.mssqlbcp.flink.sink.input.ChangeInput;
+import io.mssqlbcp.flink.sink.input.Origin;
+import io.mssqlbcp.flink.sink.plan.ColumnNames;
 import io.mssqlbcp.flink.sink.plan.JobShape;
+import io.mssqlbcp.flink.sink.plan.Repairs;
 import io.mssqlbcp.flink.sink.plan.SchemaChange;
 import io.mssqlbcp.flink.sink.plan.SourceFormat;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import io.mssqlbcp.flink.sink.plan.SourceSchema;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.SourceRegistry;
+import io.mssqlbcp.flink.sink.state.StateFormat;
+import io.mssqlbcp.flink.staging.RenamedColumns;
+import io.mssqlbcp.flink.staging.Replicas;
+import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.Vectors;
 import java.sql.SQLException;
@@ -25,16 +36,18 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans a {@link ChangeHandler}'s tables as their records come. It reads the server, and changes
- * nothing there.
+ * Plans a {@link ChangeHandler}'s tables as their records come. It changes a table only before it
+ * stops the job, so that the statements in its error have that table to work on.
  */
 final class SourceTables implements AutoCloseable {
     /** Past this many, they are all planned anew, so that old schemas do not pile up. */
@@ -46,13 +59,18 @@ final class SourceTables implements AutoCloseable {
         SourceFormat format;
         TableBuffer buffer;
 
+        /**
+         * The digest of its source's schema; empty if only deletes have come, whose schemas may
+         * leave columns out.
+         */
+        private OptionalLong schema = OptionalLong.empty();
+
         /** Those for its rows that leave some fields out. */
-        private final Map<List<Integer>, Encoding> partial = new HashMap<>();
+        private final Map<Omission, Encoding> narrower = new HashMap<>();
 
         private Encoding(TableState table, SourceFormat format, Batch.Destination destination) {
             this.table = table;
             this.format = format;
-
             this.buffer =
                     new TableBuffer(
                             table.name,
@@ -62,23 +80,30 @@ final class SourceTables implements AutoCloseable {
         }
     }
 
+    private record Omission(List<Integer> fields, Batch.Destination destination) {}
+
     /** A source table's target. */
     static final class TableState {
         final TableName name;
+        final FollowedSource source;
         private @Nullable TableDescription described;
 
         /** The layouts that it did not fit when it was described. */
         private final Set<SchemaChange.Demand> pending = new LinkedHashSet<>();
 
-        private TableState(TableName name) {
+        private TableState(TableName name, FollowedSource source) {
             this.name = name;
+            this.source = source;
         }
     }
 
     private final SyncPlan plan;
 
     private final JobShape job;
-    private final @Nullable TextValues untyped;
+    private final ChangeInput input;
+    private final LongSupplier orders;
+    private final RenamedColumns renamed;
+    private boolean hasReplicas;
     private final Session session;
     private final Descriptions descriptions;
 
@@ -88,20 +113,22 @@ final class SourceTables implements AutoCloseable {
     private final Consumer<Message> notices;
     private int versions;
 
-    /** {@code notices} takes a message for each new source, and for each schema that needs DDL. */
+    /** {@code notices} takes all messages that are no rows. */
     SourceTables(
             SyncPlan plan,
-            JobShape job,
+            Intake intake,
             TaskInfo task,
-            @Nullable TextValues untyped,
+            ChangeInput input,
             Consumer<Message> notices) {
 
         this.plan = plan;
 
-        this.job = job;
-        this.untyped = untyped;
+        this.job = intake.job;
+        this.orders = intake.pool::nextOrder;
+        this.input = input;
         this.notices = notices;
         this.session = Session.autoCommit(plan.settings().connector());
+        this.renamed = new RenamedColumns(session, plan.settings().staging());
 
         this.descriptions =
                 new Descriptions(
@@ -120,30 +147,51 @@ final class SourceTables implements AutoCloseable {
      * ValidationException}.
      */
     TableState describe(List<String> source) throws JobFailure, InterruptedException {
+        return onServer(source, () -> describeNow(source));
+    }
+
+    /** The same, but only if it is not known yet. */
+    TableState find(List<String> source) throws JobFailure, InterruptedException {
         TableState known = tables.get(source);
-        TableName name =
-                known != null
-                        ? known.name
-                        : plan.sync().checkedTarget(source, plan.settings().staging());
+        return known == null ? describe(source) : known;
+    }
+
+    private TableName targetOf(List<String> source) {
+        TableState known = tables.get(source);
+        return known != null
+                ? known.name
+                : plan.sync().checkedTarget(source, plan.settings().staging());
+    }
+
+    private <T> T onServer(List<String> source, Retries.Work<T> work)
+            throws JobFailure, InterruptedException {
         try {
-            return plan.settings().retries().run(session, () -> describe(source, name));
+            return plan.settings().retries().run(session, work);
         } catch (SQLException e) {
-            throw job.failure(e, name, "");
+            throw job.failure(e, targetOf(source), "");
         }
     }
 
-    private TableState describe(List<String> source, TableName name) throws SQLException {
-
+    private TableState describeNow(List<String> source) throws SQLException {
+        TableName name = targetOf(source);
         TableDescription found = descriptions.of(name).orElse(null);
         TableState table = tables.get(source);
         if (table == null) {
-            table =
-                    new TableState(
+            Message.Source notice =
+                    new Message.Source(
                             found == null
                                     ? name
-                                    : SyncRules.checked(found.name(), plan.settings().staging()));
-            Message.Source notice = new Message.Source(table.name, source);
+                                    : SyncRules.checked(found.name(), plan.settings().staging()),
+                            source);
             registry.admit(notice, session);
+            table =
+                    new TableState(
+                            notice.table(),
+                            new FollowedSource(
+                                    notice,
+                                    found == null ? null : remembered(notice),
+                                    input.fromOneSubtask(),
+                                    notices));
             tables.put(source, table);
             notices.accept(notice);
         }
@@ -153,88 +201,169 @@ final class SourceTables implements AutoCloseable {
         return table;
     }
 
+    private @Nullable SourceMemory remembered(Message.Source source) throws SQLException {
+        Replicas replicas = new Replicas(session, plan.settings().staging());
+        hasReplicas = hasReplicas || replicas.exists();
+        Optional<Replicas.Replica> row =
+                hasReplicas ? replicas.find(source.table(), source.name()) : Optional.empty();
+        return row.isEmpty() ? null : StateFormat.memoryOf(row.get());
+    }
+
     /** What the table needs for all of its rows so far. */
     SchemaChange expected(TableState table) {
         return plan.change(table.name, table.described, table.pending, plan.dialect());
     }
 
     Encoding encodingOf(ChangeRecord record) throws JobFailure, InterruptedException {
-        SourceTable source = record.table();
-        Encoding encoding = encodings.get(source);
-        if (encoding == null) {
-            TableState table = describe(source.name());
-            SourceFormat format = SourceFormat.of(source, expected(table), plan, untyped);
-            Layout layout = format.format().layout();
-            // A delete's schema may leave columns out.
-            boolean keyOnly =
-                    record.kind() == ChangeRecord.Kind.DELETE
-                            && layout.values().size()
-                                    < expected(table)
-                                            .after()
-                                            .map(target -> target.columns().size())
-                                            .orElse(Integer.MAX_VALUE);
-            encoding =
-                    admit(
-                            new Encoding(
-                                    table,
-                                    format,
-                                    keyOnly
-                                            ? Batch.Destination.PARTIAL_ROWS
-                                            : Batch.Destination.TARGET));
-            encodings.put(source, encoding);
+        boolean delete = record.kind() == ChangeRecord.Kind.DELETE;
+        Encoding encoding = encodings.get(record.table());
+        if (encoding == null
+                || !(delete
+                        || (encoding.schema.isPresent()
+                                && encoding.table.source.confirms(
+                                        encoding.schema.getAsLong(), record)))) {
+            encoding = onServer(record.table().name(), () -> plan(record));
+            encodings.put(record.table(), encoding);
         }
-        if (encoding.buffer.destination == Batch.Destination.PARTIAL_ROWS
-                && record.kind() != ChangeRecord.Kind.DELETE) {
-            encodings.remove(source);
-            return encodingOf(record);
-        }
-        return record.unchanged().isEmpty() || !encoding.format.format().layout().isUpsert()
-                ? encoding
-                : without(encoding, record.unchanged());
+        return delete ? encoding : narrowed(encoding, record);
     }
 
-    private Encoding without(Encoding whole, List<Integer> fields) {
-        Encoding partial = whole.partial.get(fields);
-        if (partial == null) {
-            SourceFormat format = whole.format.without(fields);
-            List<SqlColumn> kept = new ArrayList<>(whole.format.format().layout().values());
-            kept.removeAll(format.format().layout().values());
+    private Encoding plan(ChangeRecord record) throws SQLException {
+        SourceTable source = record.table();
+        TableState table = describeNow(source.name());
+        SchemaChange change = expected(table);
+        TableDescription target = change.after().orElse(null);
+        ColumnNames names = new ColumnNames(target, renamed);
+        List<String> columns = names.of(source.rowType().getFieldNames());
+        SourceMemory memory = table.source.memory(names);
+        SourceMemory.Version version =
+                table.source.version(SourceSchema.of(source, columns), record);
+        // A delete's schema may leave columns out, so it counts only if it brings new ones.
+        boolean isVersion =
+                record.kind() != ChangeRecord.Kind.DELETE
+                        || (columns.size() > source.key().size()
+                                && (target == null || !target.columnNames().containsAll(columns)));
+        boolean keyOnly =
+                !isVersion && (target == null || columns.size() < target.columns().size());
+
+        Repairs repairs = new Repairs(session, change);
+        repairs.compare(
+                isVersion && memory.changesTo(version) ? memory : SourceMemory.NONE,
+                version.schema());
+        Encoding encoding =
+                new Encoding(
+                        table,
+                        SourceFormat.of(source, columns, repairs, plan, input.untyped()),
+                        keyOnly ? Batch.Destination.PARTIAL_ROWS : Batch.Destination.TARGET);
+        if (repairs.areNeeded() && !table.pending.isEmpty()) {
+            applyPending(table, source.name());
+            return plan(record);
+        }
+        admit(encoding, change, repairs);
+        if (isVersion) {
+            table.source.see(version, orders.getAsLong());
+            encoding.schema = OptionalLong.of(version.schema().digest());
+        }
+        return encoding;
+    }
+
+    /** The committer may be doing the same. */
+    private void applyPending(TableState table, List<String> source) throws SQLException {
+        StagingSchema.ensure(
+                session,
+                () -> describeNow(source).pending.isEmpty(),
+                () -> session.atomically(() -> expected(table).apply(session)));
+        table.pending.clear();
+    }
+
+    /**
+     * For a row without the fields that it leaves unchanged, and without those whose values the
+     * source has dropped since.
+     */
+    private Encoding narrowed(Encoding whole, ChangeRecord record)
+            throws JobFailure, InterruptedException {
+        RowFormat format = whole.format.format();
+        List<Integer> unchanged = format.layout().isUpsert() ? record.unchanged() : List.of();
+        List<String> outdated = whole.table.source.outdated(record);
+        if (unchanged.isEmpty() && outdated.isEmpty()) {
+            return whole;
+        }
+        Omission omission =
+                new Omission(
+                        Lists.concat(
+                                unchanged,
+                                outdated.stream()
+                                        .map(format.layout().names()::indexOf)
+                                        .filter(i -> i >= 0)
+                                        .map(format.fields()::get)
+                                        .toList()),
+                        unchanged.isEmpty()
+                                ? Batch.Destination.TARGET
+                                : record.origin().phase() == Origin.Phase.OVERTAKEN
+                                        ? Batch.Destination.OVERTAKEN_ROWS
+                                        : Batch.Destination.PARTIAL_ROWS);
+        Encoding narrower = whole.narrower.get(omission);
+        if (narrower == null) {
+            List<SqlColumn> kept = new ArrayList<>(format.layout().values());
+            kept.removeAll(whole.format.without(unchanged).format().layout().values());
             // Now, while no checkpoint has the row.
             Vectors.refusalToKeep(kept)
                     .ifPresent(
                             refusal -> {
                                 throw new ValidationException(refusal);
                             });
-            partial = admit(new Encoding(whole.table, format, Batch.Destination.PARTIAL_ROWS));
-            whole.partial.put(fields, partial);
+            narrower =
+                    admit(
+                            record,
+                            new Encoding(
+                                    whole.table,
+                                    whole.format.without(omission.fields()),
+                                    omission.destination()));
+            whole.narrower.put(omission, narrower);
         }
-        return partial;
+        return narrower;
     }
 
     /** Makes this the format of the encoding's later rows. */
-    void widen(Encoding encoding, SourceFormat format) {
+    void widen(ChangeRecord record, Encoding encoding, SourceFormat format)
+            throws JobFailure, InterruptedException {
         encoding.buffer =
-                admit(new Encoding(encoding.table, format, encoding.buffer.shape().destination()))
+                admit(record, new Encoding(encoding.table, format, encoding.buffer.destination))
                         .buffer;
         encoding.format = format;
     }
 
-    private Encoding admit(Encoding encoding) {
+    private Encoding admit(ChangeRecord record, Encoding encoding)
+            throws JobFailure, InterruptedException {
+        SchemaChange change = expected(encoding.table);
+        return onServer(
+                record.table().name(), () -> admit(encoding, change, new Repairs(session, change)));
+    }
+
+    /**
+     * Refuses an encoding if its table needs {@code repairs}, or any other change that the sink may
+     * not make.
+     */
+    private Encoding admit(Encoding encoding, SchemaChange change, Repairs repairs)
+            throws SQLException {
         TableState table = encoding.table;
         Batch.Shape shape = encoding.buffer.shape();
-        SchemaChange change =
-                plan.change(table.name, table.described, List.of(shape.demand()), plan.dialect());
-        if (change.isNeeded()) {
-            Optional<String> refusal =
-                    encoding.format.wanted().isEmpty()
+
+        Optional<TableDescription> expected = change.after();
+        change.fit(shape.demand(), plan.settings());
+        if (!change.after().equals(expected) && !repairs.areNeeded()) {
+            (encoding.format.wanted().isEmpty()
                             ? Optional.of(
                                     "its records have no schema, so its target must fit them as it"
-                                            + " is. Run: "
-                                            + change.statements())
-                            : change.refusal();
-            if (refusal.isPresent()) {
-                throw new ValidationException(refusal.get());
-            }
+                                            + " is.")
+                            : change.refusal())
+                    .ifPresent(repairs::add);
+        }
+        if (repairs.areNeeded()) {
+            throw new ValidationException(repairs.ask(renamed));
+        }
+        if (plan.change(table.name, table.described, List.of(shape.demand()), plan.dialect())
+                .isNeeded()) {
             table.pending.add(shape.demand());
             if (shape.destination() == Batch.Destination.TARGET) {
                 notices.accept(new Message.Schema(table.name, shape.layout()));
@@ -247,6 +376,11 @@ final class SourceTables implements AutoCloseable {
             versions = 0;
         }
         return encoding;
+    }
+
+    /** Has each table tell of its records since the last call. */
+    void report() {
+        tables.values().forEach(table -> table.source.report());
     }
 
     @Override

@@ -5,8 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.Twins;
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.sink.input.Origin;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import io.mssqlbcp.flink.sink.plan.SourceSchema;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.Ledger;
@@ -106,6 +110,42 @@ class StoredBytesTest {
                                                 .toList()))),
                 new Sample<>("many-tables", 3, StateFormat.COLLECTOR, manyTables()),
                 new Sample<>(
+                        "memory",
+                        5,
+                        StateFormat.MEMORY,
+                        SourceMemory.NONE
+                                .after(version("a", 1))
+                                .after(version("b", 2))
+                                .after(version("a", 3))),
+                new Sample<>(
+                        "replica",
+                        5,
+                        StateFormat.COLLECTOR,
+                        new CollectorState(
+                                KEY.lineage(),
+                                KEY,
+                                false,
+                                List.of(
+                                        new Message.Version(ORDERS, version("a", 1), 7),
+                                        new Message.Progress(
+                                                ORDERS,
+                                                List.of("shop", "orders"),
+                                                new Origin(
+                                                        new SourceTime(1, 2),
+                                                        "0/3",
+                                                        Origin.Phase.SNAPSHOT),
+                                                new SourceTime(4, 5),
+                                                true,
+                                                6),
+                                        new Message.Gap(ORDERS, "why"),
+                                        new Batch.Staged(
+                                                ORDERS,
+                                                Destination.OVERTAKEN_ROWS,
+                                                UPSERTS,
+                                                5,
+                                                new Heap(HEAP))),
+                                List.of())),
+                new Sample<>(
                         "waiting",
                         4,
                         StateFormat.WAITING,
@@ -137,6 +177,18 @@ class StoredBytesTest {
             assertThat(read).isEqualTo(sample.value());
         }
         assertThat(sample.file(StateFormat.VERSION)).hasBinaryContent(sample.bytes());
+    }
+
+    private static SourceMemory.Version version(String column, long time) {
+        return new SourceMemory.Version(
+                new SourceSchema(
+                        List.of(
+                                new SourceSchema.Field("id", SourceSchema.Zone.WITH, null),
+                                new SourceSchema.Field(
+                                        column, SourceSchema.Zone.NO_TIMESTAMP, "3")),
+                        List.of("id")),
+                new SourceTime(time, 9),
+                true);
     }
 
     private static CollectorState manyTables() {

@@ -414,6 +414,8 @@ final class ColumnPlanner {
                     name, column.get().generated() ? null : column.get().type(), inferred);
         }
         return new ColumnPlan.Target(
-                name, infers() ? new CreatedTypes(0, "").of(name, inferred, 0) : null, inferred);
+                name,
+                infers() ? new CreatedTypes(0, "").of(name, inferred, false) : null,
+                inferred);
     }
 }

@@ -9,15 +9,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.api.common.functions.OpenContext;
-import org.apache.flink.api.common.functions.util.ListCollector;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.StringData;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What is known by its bytes must not change what is read. */
-class MessageReaderTest {
+class MessagesTest {
     private static final String MESSAGE =
             """
             {"before":{"id":1,"n":"}"},"after":{"id":2,"n":"\\"source\\":{"},"source":{"ts":-1.5E+3,\
@@ -25,18 +20,10 @@ class MessageReaderTest {
             "table":"t1","list":[{},"]"],"xmin":null},"transaction":{"op":"d"},"op":"u","last":true}\
             """;
 
-    private final MessageReader reader = new MessageReader(new Options(Map.of()));
-
-    @BeforeEach
-    void open() {
-        reader.open((OpenContext) null);
-    }
+    private final Messages reader = new Messages(new Options(Map.of()));
 
     private ChangeRecord read(String key, byte[] value) {
-        List<ChangeRecord> records = new ArrayList<>();
-        reader.flatMap(
-                GenericRowData.of(StringData.fromString(key), StringData.fromBytes(value)),
-                new ListCollector<>(records));
+        List<ChangeRecord> records = reader.read(key.getBytes(UTF_8), value).changes();
         assertThat(records).as(new String(value, UTF_8)).hasSize(1);
         return records.get(0);
     }

@@ -1,0 +1,300 @@
+package io.mssqlbcp.flink.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.mssqlbcp.flink.ChangeRecord;
+import io.mssqlbcp.flink.MssqlDebeziumOptions;
+import io.mssqlbcp.flink.options.Options;
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonText;
+import io.mssqlbcp.flink.types.JsonValue;
+import io.mssqlbcp.flink.types.Unreadable;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.util.function.ThrowingConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads Debezium's JSON messages, each on its own. */
+public final class Messages {
+    private static final List<String> KEPT_MEMBERS = List.of("record_key", "record_value");
+
+    private static final Map<String, ChangeRecord.Kind> KINDS =
+            Map.of(
+                    "r",
+                    ChangeRecord.Kind.INSERT,
+                    "c",
+                    ChangeRecord.Kind.INSERT,
+                    "u",
+                    ChangeRecord.Kind.UPDATE,
+                    "d",
+                    ChangeRecord.Kind.DELETE);
+
+    /** Kafka's own default is one. */
+    private static final int MAX_MEBIBYTES = 32;
+
+    /** How much of a message past the limit is kept as a bad row. */
+    private static final int KEPT_BYTES = 10_000;
+
+    /** Bounds the memory that old versions of tables take. */
+    private static final int MAX_TABLE_READERS = 5_000;
+
+    /** All that a {@link TableReader} depends on. A schema decides the fields. */
+    private record Version(
+            List<String> table,
+            String connector,
+            @Nullable JsonValue schema,
+            List<String> fields,
+            List<String> key) {}
+
+    private final Options options;
+    private final Placeholders placeholders;
+
+    private final Schemas schemas = new Schemas();
+    private final Map<Version, TableReader> readers = new HashMap<>();
+
+    /** A message, and the changes that it makes. */
+    record Read(Envelope message, boolean keyed, List<ChangeRecord> changes) {}
+
+    public Messages(Options options) {
+        options.require(
+                MssqlDebeziumOptions.VARIABLE_SCALE,
+                scale -> scale >= 0 && scale <= DecimalType.MAX_PRECISION,
+                "from 0 to 38");
+        this.options = options;
+        this.placeholders = new Placeholders(options);
+    }
+
+    /** A message as {@code rejected_rows} has it. */
+    static String kept(@Nullable String key, String value) {
+        Map<String, @Nullable String> message = new LinkedHashMap<>();
+        message.put(KEPT_MEMBERS.get(0), key);
+        message.put(KEPT_MEMBERS.get(1), value);
+        return JsonText.object(message);
+    }
+
+    /** Whether a rejected row's JSON is such a message. */
+    public static boolean isKept(JsonObject json) {
+        return json.names().equals(KEPT_MEMBERS);
+    }
+
+    /** The changes of such a message. */
+    public List<ChangeRecord> readKept(JsonObject json) {
+        return read(
+                        json.text(KEPT_MEMBERS.get(0)).getBytes(UTF_8),
+                        json.text(KEPT_MEMBERS.get(1)).getBytes(UTF_8))
+                .changes();
+    }
+
+    /** {@code key} is empty if it has none. */
+    Read read(byte[] key, byte[] value) {
+        Envelope message = new Envelope();
+        if ((long) key.length + value.length > MAX_MEBIBYTES << 20) {
+            return new Read(
+                    message,
+                    true,
+                    List.of(
+                            bad(
+                                    List.of(),
+                                    start(key),
+                                    start(value),
+                                    "it is larger than the limit of "
+                                            + MAX_MEBIBYTES
+                                            + " MiB. Leave its largest column out, with Debezium's"
+                                            + " column.exclude.list")));
+        }
+        Row row = null;
+        try {
+            Schemas.Split split = parse("its value", value, message::read);
+            if (message.isBlank()) {
+                throw new Unreadable("its value is empty, while a tombstone's is NULL");
+            } else if (message.isNotice()) {
+                return new Read(message, true, List.of());
+            } else if (message.op().isEmpty() || message.table().isEmpty()) {
+                throw new Unreadable(
+                        "it has no \"op\", or no \"source\" with a \"table\". Send Debezium's whole"
+                                + " events, without a transform such as ExtractNewRecordState");
+            } else if (message.op().equals("t")) {
+                return new Read(message, false, List.of(ChangeRecord.truncate(message.table())));
+            }
+            row = new Row(message, split.schema(), key(key));
+            return new Read(message, row.isKeyed(), row.changes());
+        } catch (Unreadable e) {
+            return new Read(
+                    message,
+                    row == null || row.isKeyed(),
+                    List.of(
+                            bad(message.table(), key, value, requireNonNull(e.getMessage()))
+                                    .meantAs(row == null ? null : row.intent())));
+        }
+    }
+
+    private Schemas.Split parse(
+            String what, byte[] json, ThrowingConsumer<JsonParser, IOException> reader) {
+        try {
+            Schemas.Split split = schemas.split(json);
+            try (JsonParser parser = JsonText.FACTORY.createParser(split.json())) {
+                if (parser.nextToken() != null) {
+                    reader.accept(parser);
+                }
+                if (parser.nextToken() != null) {
+                    throw new Unreadable(what + " has more than one JSON value");
+                }
+            }
+            return split;
+        } catch (IOException e) {
+            throw new Unreadable(
+                    what
+                            + " is not JSON ("
+                            + JsonValue.string(JsonText.cause(e))
+                            + "). Debezium's key.converter and value.converter must be Kafka's"
+                            + " JsonConverter");
+        }
+    }
+
+    /** A message that changes a row. */
+    private final class Row {
+        private final Envelope message;
+        private final @Nullable JsonValue schema;
+        private final JsonObject key;
+
+        Row(Envelope message, @Nullable JsonValue schema, JsonObject key) {
+            this.message = message;
+            this.schema = schema;
+            this.key = key;
+        }
+
+        boolean isKeyed() {
+            return !key.names().isEmpty();
+        }
+
+        private TableReader readerOf(JsonObject row) {
+            return reader(
+                    new Version(
+                            message.table(),
+                            message.place().connector(),
+                            schema,
+                            schema == null ? row.names() : List.of(),
+                            key.names()));
+        }
+
+        List<ChangeRecord> changes() {
+            if (!isKeyed()
+                    && (message.op().equals("u") || message.op().equals("d"))
+                    && !options.get(MssqlDebeziumOptions.TRUST_ORDER)) {
+                throw new Unreadable(
+                        "it changes a row but has no key. Give it one with Debezium's"
+                            + " message.key.columns, and take a snapshot. Or, if its topic has one"
+                            + " partition, give its target a primary key and set"
+                            + " 'debezium.trust-order' = 'true'");
+            }
+            return switch (message.op()) {
+                case "r", "c" -> List.of(readerOf(after(message)).insert(after(message)));
+                case "u" -> {
+                    boolean partial =
+                            message.before == null
+                                    && message.place().connector().equals("postgresql");
+                    ChangeRecord update = readerOf(after(message)).update(after(message), partial);
+                    if (isKeyed() || message.before == null || !update.unchanged().isEmpty()) {
+                        yield List.of(update);
+                    }
+                    // The target's key, which the source does not know, may have changed.
+                    JsonObject before = before(message);
+                    yield List.of(readerOf(before).delete(before), update);
+                }
+                case "d" -> {
+                    JsonObject known = isKeyed() ? key : before(message);
+                    yield List.of(readerOf(known).delete(known));
+                }
+                default ->
+                        throw new Unreadable(
+                                "it has the unknown \"op\" " + JsonValue.string(message.op()));
+            };
+        }
+
+        /** Its operation and key, for when the rest cannot be read; null if they cannot either. */
+        @Nullable ChangeRecord intent() {
+            ChangeRecord.Kind kind = KINDS.get(message.op());
+            try {
+                return kind == null || !isKeyed() ? null : readerOf(key).keyOnly(kind, key);
+            } catch (Unreadable e) {
+                return null;
+            }
+        }
+    }
+
+    private JsonObject key(byte[] json) {
+        JsonObject[] read = {JsonObject.EMPTY};
+        Schemas.Split split =
+                parse(
+                        "its key",
+                        json,
+                        parser -> {
+                            if (Envelope.isObject(parser, "its key")) {
+                                read[0] = JsonObject.read(parser);
+                            }
+                        });
+        JsonObject key = read[0];
+        boolean wrapped =
+                key.names().contains("payload")
+                        && (split.schema() != null
+                                || (key.names().contains("schema") && key.find("schema") == null));
+        if (!wrapped) {
+            return key;
+        }
+        JsonValue payload = key.find("payload");
+        if (payload != null && !payload.isObject()) {
+            throw new Unreadable("its key is not a JSON object");
+        }
+        return payload == null ? JsonObject.EMPTY : payload.object();
+    }
+
+    private static JsonObject after(Envelope message) {
+        if (message.after == null) {
+            throw new Unreadable("it has no \"after\"");
+        }
+        return message.after;
+    }
+
+    /** The row as it was, for a change without a key. */
+    private static JsonObject before(Envelope message) {
+        if (message.before == null) {
+            throw new Unreadable("it deletes a row, but has neither a key nor a \"before\"");
+        }
+        return message.before;
+    }
+
+    private TableReader reader(Version version) {
+        if (readers.size() > MAX_TABLE_READERS) {
+            readers.clear();
+        }
+        return readers.computeIfAbsent(
+                version,
+                v ->
+                        v.schema == null
+                                ? TableReader.untyped(v.table, v.fields, v.key, placeholders)
+                                : TableReader.typed(
+                                        v.table,
+                                        v.schema,
+                                        v.key,
+                                        placeholders,
+                                        new Reading(options, v.connector)));
+    }
+
+    private static byte[] start(byte[] json) {
+        return Arrays.copyOf(json, Math.min(json.length, KEPT_BYTES));
+    }
+
+    private static ChangeRecord bad(List<String> table, byte[] key, byte[] value, String reason) {
+        return ChangeRecord.bad(
+                table,
+                kept(key.length == 0 ? null : new String(key, UTF_8), new String(value, UTF_8)),
+                "a Debezium message cannot be read: " + reason);
+    }
+}

@@ -1,0 +1,386 @@
+package io.mssqlbcp.flink.sink.publish;
+
+import static java.util.Objects.requireNonNull;
+
+import io.mssqlbcp.flink.SourceTable;
+import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.PermanentException;
+import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
+import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.input.Origin;
+import io.mssqlbcp.flink.sink.plan.ColumnNames;
+import io.mssqlbcp.flink.sink.plan.Gaps;
+import io.mssqlbcp.flink.sink.plan.Repairs;
+import io.mssqlbcp.flink.sink.plan.SchemaChange;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import io.mssqlbcp.flink.sink.plan.SourceSchema;
+import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.CarriedRows;
+import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.state.StateFormat;
+import io.mssqlbcp.flink.sink.work.Absence;
+import io.mssqlbcp.flink.sink.work.Target;
+import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.RenamedColumns;
+import io.mssqlbcp.flink.staging.Replicas;
+import io.mssqlbcp.flink.staging.Replicas.Replica;
+import io.mssqlbcp.flink.staging.RowJson;
+import io.mssqlbcp.flink.types.JsonObject;
+import io.mssqlbcp.flink.types.JsonValue;
+import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.types.Unreadable;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one replica through the news that a load has of its source, and says what those mean for
+ * its rows.
+ */
+final class ReplicatedTable {
+    private final TableName name;
+    private final String source;
+    private final @Nullable Replica stored;
+    private final SinkShare share;
+    private final Attempt attempt;
+    private final Session session;
+    private final RenamedColumns renamed;
+
+    /** The table before the load's DDL; null if it is missing. */
+    private final @Nullable TableDescription before;
+
+    private SourceMemory memory = SourceMemory.NONE;
+    private String gap = Gaps.NONE;
+    private Origin newest = Origin.UNKNOWN;
+    private boolean hasNews;
+    private long rejectedByWriter;
+
+    // These have the order numbers at which columns come and go in this load.
+    private final Map<String, Long> appearedAt = new LinkedHashMap<>();
+    private final Map<String, Long> droppedAt = new HashMap<>();
+
+    /** Those of the columns that appear which the source has had before. */
+    private final Set<String> returned = new HashSet<>();
+
+    private final Map<String, String> fills = new HashMap<>();
+
+    /**
+     * @param stored null if it has no row yet
+     */
+    ReplicatedTable(
+            TableName name,
+            String source,
+            @Nullable Replica stored,
+            SinkShare share,
+            Attempt attempt)
+            throws SQLException {
+        this.name = name;
+        this.source = source;
+        this.stored = stored;
+        this.share = share;
+        this.attempt = attempt;
+        this.session = attempt.transaction.session;
+        this.renamed = new RenamedColumns(session, share.settings().staging());
+        this.before = attempt.known.find(name).orElse(null);
+        // Another job starts afresh in a table that is not the one of its row.
+        if (stored != null && (stored.table() == Replicas.Table.SAME || isOwn(stored))) {
+            memory = StateFormat.memoryOf(stored).in(new ColumnNames(before, renamed));
+            gap = stored.table() == Replicas.Table.REPLACED ? Gaps.REPLACED : stored.gap();
+        }
+        if (before != null) {
+            memory.schema().names().stream()
+                    .filter(this::isMissing)
+                    .forEach(column -> gap = Gaps.lost(column));
+        }
+    }
+
+    private boolean isOwn(Replica row) {
+        return row.sinkId().equals(share.load().sender().id());
+    }
+
+    private boolean isMissing(String column) {
+        return before != null && before.column(column).isEmpty();
+    }
+
+    /** Reads the messages that name the table so. It comes before their DDL. */
+    void follow(TableName named, TableFitting fitting) throws SQLException {
+        if (stored != null && stored.table() == Replicas.Table.GONE && isOwn(stored)) {
+            String statements = new Repairs(session, fitting.change(named)).statements();
+            throw new PermanentException(
+                    "The table is gone, with the rows that this job has loaded. Restore it. Or make"
+                            + " it anew, and have the source take a snapshot."
+                            + (statements.isEmpty() ? "" : " Run: " + statements));
+        }
+        refuseOldNames(fitting.demands(named));
+        for (Message message : requireNonNull(fitting.messages().get(named))) {
+            if (message instanceof Message.Version version) {
+                refuseUnseenChange(version.version(), fitting.demands(named));
+                follow(version.version(), version.order());
+            } else if (message instanceof Message.Gap news) {
+                gap = news.reason();
+            } else if (message instanceof Message.Progress progress) {
+                hasNews = true;
+                memory = memory.confirmedAt(progress.schemaTime());
+                newest = newest.orNewer(progress.newest());
+                rejectedByWriter += progress.rejected();
+                gap = progress.streams() && gap.equals(Gaps.SNAPSHOT_RUNS) ? Gaps.NONE : gap;
+            }
+        }
+    }
+
+    /** The job may have stopped for a rename before it had published the load before. */
+    private void refuseOldNames(List<SchemaChange.Demand> demands) throws SQLException {
+        if (before == null
+                || demands.stream()
+                        .flatMap(demand -> demand.layout().names().stream())
+                        .noneMatch(this::isMissing)) {
+            return;
+        }
+        for (Map.Entry<String, String> rename : renamed.of(before.name()).entrySet()) {
+            if (isMissing(rename.getKey())
+                    && demands.stream()
+                            .map(demand -> demand.layout().names())
+                            .anyMatch(
+                                    names ->
+                                            names.contains(rename.getKey())
+                                                    && !names.contains(rename.getValue()))) {
+                throw new PermanentException(
+                        "A pending load no longer fits: it has column %s under its old name. Rename it back until the job asks again. Run: %s;"
+                                .formatted(
+                                        Sql.quote(rename.getValue()),
+                                        Repairs.rename(
+                                                before.name(),
+                                                rename.getValue(),
+                                                rename.getKey())));
+            }
+        }
+    }
+
+    /**
+     * As a rule the writer has refused it. But that may have read the replica's row before a
+     * restored load was published.
+     */
+    private void refuseUnseenChange(SourceMemory.Version version, List<SchemaChange.Demand> demands)
+            throws SQLException {
+        if (before == null || memory.isEmpty() || !memory.changesTo(version)) {
+            return;
+        }
+        SchemaChange change = share.plan().change(name, before, List.of(), session.dialect());
+        Repairs repairs = new Repairs(session, change);
+        repairs.compare(memory, version.schema());
+        if (repairs.areNeeded()) {
+            demands.forEach(demand -> change.fit(demand, share.settings()));
+            try (Session apart = Session.autoCommit(session.connector())) {
+                throw new PermanentException(
+                        repairs.ask(new RenamedColumns(apart, renamed.schema())));
+            }
+        }
+    }
+
+    private void follow(SourceMemory.Version version, long order) {
+        SourceSchema schema = version.schema();
+        boolean changes = memory.changesTo(version);
+        for (SourceMemory.Column column : memory.missingFrom(schema)) {
+            if (changes) {
+                droppedAt.put(column.name(), order);
+            } else if (column.since().isBefore(version.time())) {
+                // It was dropped and added again, and the later row has overtaken the one that
+                // shows that.
+                gap = Gaps.unfilled(column.name());
+            }
+        }
+        // With nothing remembered, only the target can tell which columns are new.
+        Set<String> appeared =
+                !changes
+                        ? Set.of()
+                        : memory.newIn(schema).stream()
+                                .filter(column -> !memory.isEmpty() || isMissing(column))
+                                .collect(Collectors.toSet());
+        memory.columns().stream()
+                .map(SourceMemory.Column::name)
+                .filter(appeared::contains)
+                .forEach(returned::add);
+        for (SourceSchema.Field field : schema.fields()) {
+            if (appeared.contains(field.name())) {
+                appearedAt.put(field.name(), order);
+                droppedAt.remove(field.name());
+                gap = SourceTable.COMPUTED.equals(field.fill()) ? Gaps.unfilled(field.name()) : gap;
+            }
+        }
+        memory = memory.after(version);
+    }
+
+    /**
+     * Gives the stored rows what the source's got when a column appeared. It comes after the DDL.
+     */
+    void fillStoredRows() throws SQLException {
+        if (before == null || appearedAt.isEmpty()) {
+            return;
+        }
+        TableDescription table = attempt.known.require(name);
+        for (SourceMemory.Column column : memory.columns()) {
+            if (!appearedAt.containsKey(column.name()) || !isWritable(table, column.name())) {
+                continue;
+            }
+            SqlColumn target = table.readable(column.name());
+            String fill = fill(target, column);
+            boolean isNull = fill.equals(Absence.NULL);
+            if (!returned.contains(column.name())) {
+                // A user may have added and filled it.
+                if (!isNull) {
+                    session.update(
+                            Sql.of(
+                                    "UPDATE {table} SET {column} = {fill} WHERE {column} IS NULL",
+                                    table.name(),
+                                    Sql.quote(target.name()),
+                                    fill));
+                }
+            } else if (isNull && !target.nullable()) {
+                gap = Gaps.unfilled(column.name());
+            } else {
+                session.update(
+                        Sql.of(
+                                "UPDATE {table} SET {column} = {fill}",
+                                table.name(),
+                                Sql.quote(target.name()),
+                                fill));
+            }
+        }
+        if (!returned.isEmpty()) {
+            new RejectedRows(session, renamed.schema()).holdOldValues(table.name());
+        }
+    }
+
+    private static boolean isWritable(TableDescription table, String column) {
+        return table.column(column)
+                .filter(found -> found.type() != null && !found.generated() && !found.identity())
+                .isPresent();
+    }
+
+    /**
+     * T-SQL for the value that a column has in the rows that are older than it. It goes to the
+     * server as any other value does.
+     */
+    private String fill(SqlColumn target, SourceMemory.Column column) throws SQLException {
+        String text = column.field().fill();
+        if (text == null
+                || text.equals(SourceTable.COMPUTED)
+                || (column.dropped() && !droppedAt.containsKey(column.name()))) {
+            return Absence.NULL;
+        }
+        if (!fills.containsKey(column.name())) {
+            List<SqlColumn> columns = List.of(target);
+            CarriedRows row =
+                    new CarriedRows(
+                            name,
+                            Batch.Destination.TARGET,
+                            RowJson.format(
+                                    new Layout(columns, List.of()),
+                                    ZoneOffset.UTC,
+                                    session.dialect()));
+            try {
+                row.add(
+                        RowJson.read(
+                                new JsonObject(
+                                        List.of(target.name()), List.of(JsonValue.string(text))),
+                                columns),
+                        0,
+                        false);
+                fills.put(column.name(), "(" + attempt.scratch.stage(row.take()).query() + ")");
+            } catch (Unreadable e) {
+                fills.put(column.name(), Absence.NULL);
+                gap = Gaps.unfilled(column.name());
+            }
+        }
+        return requireNonNull(fills.get(column.name()));
+    }
+
+    /**
+     * The source's columns whose values in a section's rows are not just those that the rows have,
+     * or keep.
+     */
+    List<Absence> absences(Target target, TableInput.Section section) throws SQLException {
+        Layout layout = section.layout();
+        List<Set<String>> wholeRows =
+                section.shapes().stream()
+                        .map(alike -> alike.get(0))
+                        .filter(batch -> !batch.destination().isPartial())
+                        .map(batch -> Set.copyOf(batch.layout().names()))
+                        .toList();
+        List<Absence> absences = new ArrayList<>();
+        for (SourceMemory.Column column :
+                section.shapes().isEmpty() ? List.<SourceMemory.Column>of() : memory.columns()) {
+            String named = column.name();
+            boolean applies =
+                    column.dropped()
+                            || wholeRows.stream().anyMatch(names -> !names.contains(named))
+                            || (appearedAt.containsKey(named) && layout.names().contains(named));
+            if (!applies
+                    || !isWritable(target.table(), named)
+                    || layout.keyNames().contains(named)) {
+                continue;
+            }
+            SqlColumn present = target.table().readable(named);
+            String fill = fill(present, column);
+            boolean getsNull = column.dropped() || fill.equals(Absence.NULL);
+            // An appended row that lacks a column has NULL there anyway.
+            boolean isNeeded =
+                    layout.isUpsert() || !fill.equals(Absence.NULL) || returned.contains(named);
+            if (isNeeded && (present.nullable() || !getsNull)) {
+                absences.add(
+                        new Absence(
+                                present,
+                                appearedAt.getOrDefault(named, Absence.BEFORE_THE_LOAD),
+                                column.dropped()
+                                        ? droppedAt.getOrDefault(named, Absence.BEFORE_THE_LOAD)
+                                        : Absence.NEVER,
+                                fill,
+                                appearedAt.containsKey(named)
+                                        && !returned.contains(named)
+                                        && before != null
+                                        && !isMissing(named)));
+            }
+        }
+        return absences;
+    }
+
+    boolean isNew() {
+        return stored == null;
+    }
+
+    /** Whether a writer has had records of it. */
+    boolean hasNews() {
+        return hasNews;
+    }
+
+    Origin newest() {
+        return newest;
+    }
+
+    long rejectedByWriter() {
+        return rejectedByWriter;
+    }
+
+    /** Its row after this load. */
+    Replica replica(TableName spelled) throws SQLException {
+        return new Replica(
+                spelled,
+                source,
+                Replicas.Table.SAME,
+                share.load().sender().id(),
+                ByteBuffer.wrap(StateFormat.MEMORY.store(memory)),
+                gap,
+                stored == null ? 1 : stored.loads() + 1);
+    }
+}

@@ -1,0 +1,177 @@
+package io.mssqlbcp.flink.sink.publish;
+
+import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.connection.BatchedUpdate;
+import io.mssqlbcp.flink.connection.DatabaseException;
+import io.mssqlbcp.flink.connection.PermanentException;
+import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.connection.TransientException;
+import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.schedule.Rejections;
+import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.work.Absence;
+import io.mssqlbcp.flink.sink.work.Target;
+import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.OwnTable;
+import io.mssqlbcp.flink.staging.ReplicaLoads;
+import io.mssqlbcp.flink.staging.Replicas;
+import io.mssqlbcp.flink.staging.Replicas.Replica;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * Keeps the {@link Replicas} of a sink of many tables in step with its load. For any other sink it
+ * has none.
+ */
+final class ReplicatedTables {
+    private final SinkShare share;
+    private final Attempt attempt;
+    private final Session session;
+    private final Replicas replicas;
+
+    /** By the names that the server gives their tables. */
+    private final Map<TableName, ReplicatedTable> tables = new LinkedHashMap<>();
+
+    ReplicatedTables(SinkShare share, Attempt attempt) {
+        this.share = share;
+        this.attempt = attempt;
+        this.session = attempt.transaction.session;
+        this.replicas = new Replicas(session, share.settings().staging());
+    }
+
+    /**
+     * Compares the load's schemas with the remembered ones, has the tables made to fit, and fills
+     * their new columns.
+     */
+    void follow(TableFitting fitting) throws SQLException {
+        attempt.known.read(fitting.messages().keySet());
+        Map<TableName, List<Replica>> stored =
+                Lists.groupBy(
+                        replicas.of(fitting.messages().keySet()),
+                        replica -> SyncRules.folded(replica.target()));
+        // After a restore, the load may name one table in several ways.
+        Map<TableName, ReplicatedTable> before = new LinkedHashMap<>();
+        for (Map.Entry<TableName, List<Message>> named : fitting.messages().entrySet()) {
+            TableName name = named.getKey();
+            TableName spelled = spelled(name);
+            if (!before.containsKey(spelled)) {
+                find(
+                                name,
+                                named.getValue(),
+                                stored.getOrDefault(SyncRules.folded(spelled), List.of()))
+                        .ifPresent(table -> before.put(spelled, table));
+            }
+            ReplicatedTable table = before.get(spelled);
+            if (table != null) {
+                DatabaseException.runAbout(name, () -> table.follow(name, fitting));
+            }
+        }
+        fitting.fitAll();
+        attempt.known.read(before.keySet());
+        for (Map.Entry<TableName, ReplicatedTable> each : before.entrySet()) {
+            tables.put(spelled(each.getKey()), each.getValue());
+            DatabaseException.runAbout(each.getKey(), () -> each.getValue().fillStoredRows());
+        }
+    }
+
+    private TableName spelled(TableName name) throws SQLException {
+        return attempt.known.find(name).map(TableDescription::name).orElse(name);
+    }
+
+    /**
+     * Only a table with nothing but waiting rows, or with the rows of an earlier release, has no
+     * message that names its source.
+     */
+    private Optional<ReplicatedTable> find(
+            TableName name, List<Message> messages, List<Replica> candidates) throws SQLException {
+        Optional<String> source =
+                Message.only(Message.Progress.class, messages).stream()
+                        .map(progress -> Replicas.sourceOf(progress.source()))
+                        .reduce((earlier, later) -> later);
+        TableName spelled = spelled(name);
+        Replica row =
+                candidates.stream()
+                        .filter(
+                                each ->
+                                        source.map(each.source()::equals)
+                                                .orElse(
+                                                        each.sinkId()
+                                                                        .equals(
+                                                                                share.load()
+                                                                                        .sender()
+                                                                                        .id())
+                                                                && each.target().equals(spelled)))
+                        .findFirst()
+                        .orElse(null);
+        return row == null && source.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                        new ReplicatedTable(
+                                name,
+                                row == null ? source.orElseThrow() : row.source(),
+                                row,
+                                share,
+                                attempt));
+    }
+
+    /** Those that concern a section of a table's rows. */
+    List<Absence> absences(Target target, TableInput.Section section) throws SQLException {
+        ReplicatedTable table = tables.get(target.name());
+        return table == null ? List.of() : table.absences(target, section);
+    }
+
+    /** Once the rows are published. */
+    void record(Function<TableName, Ledger.Effects> effects, Rejections rejections)
+            throws SQLException {
+        long millis = Duration.between(attempt.now, Instant.now()).toMillis();
+        ReplicaLoads history = new ReplicaLoads(session, share.settings().staging());
+        List<BatchedUpdate> updates = new ArrayList<>();
+        for (Map.Entry<TableName, ReplicatedTable> each : tables.entrySet()) {
+            TableName name = each.getKey();
+            ReplicatedTable table = each.getValue();
+            Ledger.Report report =
+                    new Ledger.Report(
+                            0,
+                            table.rejectedByWriter() + rejections.count(name),
+                            effects.apply(name),
+                            share.jobName(),
+                            millis);
+            if (table.hasNews()
+                    || report.rejected() > 0
+                    || !report.effects().equals(Ledger.Effects.NONE)) {
+                Replica replica = table.replica(name);
+                if (table.isNew()) {
+                    updates.add(replicas.insert(replica));
+                }
+                updates.add(
+                        replicas.update(
+                                replica,
+                                table.newest().time(),
+                                table.newest().position(),
+                                report.effects()));
+                updates.add(history.add(name, replica.loads(), report));
+            }
+        }
+        try {
+            if (!BatchedUpdate.runTogether(session, updates)) {
+                throw new TransientException(
+                        "Another session has deleted a table's row in "
+                                + OwnTable.REPLICAS.tableName()
+                                + ".");
+            }
+        } catch (PermanentException e) {
+            throw e.is(DatabaseException.Kind.DUPLICATE_KEY)
+                    ? new TransientException("Another job has begun to replicate the same table.")
+                    : e;
+        }
+    }
+}

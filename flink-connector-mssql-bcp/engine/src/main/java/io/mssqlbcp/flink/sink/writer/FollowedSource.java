@@ -1,0 +1,148 @@
+package io.mssqlbcp.flink.sink.writer;
+
+import io.mssqlbcp.flink.ChangeRecord;
+import io.mssqlbcp.flink.common.SourceTime;
+import io.mssqlbcp.flink.sink.input.Origin;
+import io.mssqlbcp.flink.sink.plan.ColumnNames;
+import io.mssqlbcp.flink.sink.plan.Gaps;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import io.mssqlbcp.flink.sink.plan.SourceSchema;
+import io.mssqlbcp.flink.sink.state.Message;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What a writer knows of one source table, and the news of it that the next load must have. */
+final class FollowedSource {
+    private final Message.Source source;
+    private final boolean fromOneSubtask;
+    private final Consumer<Message> news;
+
+    private SourceMemory memory;
+
+    /** That of the memory's current schema. */
+    private long digest;
+
+    /** The last time at which the source lacked a column that has come back. */
+    private SourceTime absentAt = SourceTime.UNKNOWN;
+
+    /** As in the memory, which would else be copied for each row. */
+    private SourceTime asOf;
+
+    /** Whether any job has loaded a record of it. */
+    private boolean begun;
+
+    // These are about its records since the last Progress.
+    private @Nullable Origin newest;
+    private boolean streams;
+    private long rejected;
+
+    /**
+     * @param remembered null if the server has no record of it
+     */
+    FollowedSource(
+            Message.Source source,
+            @Nullable SourceMemory remembered,
+            boolean fromOneSubtask,
+            Consumer<Message> news) {
+        this.source = source;
+        this.fromOneSubtask = fromOneSubtask;
+        this.news = news;
+        this.begun = remembered != null;
+        this.memory = remembered == null ? SourceMemory.NONE : remembered;
+        this.asOf = memory.asOf();
+    }
+
+    /** What it remembers, with the names that its target's columns have now. */
+    SourceMemory memory(ColumnNames names) throws SQLException {
+        remember(memory.confirmedAt(asOf).in(names));
+        return memory;
+    }
+
+    private void remember(SourceMemory now) {
+        memory = now;
+        asOf = now.asOf();
+        digest = now.schema().digest();
+        absentAt =
+                now.columns().stream()
+                        .map(SourceMemory.Column::absentAt)
+                        .reduce(SourceTime.UNKNOWN, SourceTime::orLater);
+    }
+
+    SourceMemory.Version version(SourceSchema schema, ChangeRecord record) {
+        return new SourceMemory.Version(schema, record.origin().time(), isInOrder(record));
+    }
+
+    /**
+     * One subtask may read several partitions, so its order counts only for records that have no
+     * time.
+     */
+    private boolean isInOrder(ChangeRecord record) {
+        return record.kind() == ChangeRecord.Kind.SCHEMA
+                || (fromOneSubtask && !record.origin().time().isKnown());
+    }
+
+    /**
+     * For a record of a schema that has come before. Returns false if the source has changed back
+     * to that.
+     */
+    boolean confirms(long schema, ChangeRecord record) {
+        SourceTime time = record.origin().time();
+        if (schema == digest) {
+            asOf = asOf.orLater(time);
+            return true;
+        }
+        return memory.confirmedAt(asOf).isLate(schema, time, isInOrder(record));
+    }
+
+    /** For the first record of a schema, and the first after each change to it. */
+    void see(SourceMemory.Version version, long order) {
+        report();
+        news.accept(new Message.Version(source.table(), version, order));
+        remember(memory.after(version));
+    }
+
+    /** The columns for which a record has values that the source has dropped since. */
+    List<String> outdated(ChangeRecord record) {
+        return record.origin().time().isBefore(absentAt)
+                ? memory.outdatedAt(record.origin().time())
+                : List.of();
+    }
+
+    /** For every record, once its schema has been seen. */
+    void count(ChangeRecord record) {
+        Origin origin = record.origin();
+        newest = newest == null ? origin : newest.orNewer(origin);
+        ChangeRecord.Kind kind = record.intent() == null ? record.kind() : record.intent().kind();
+        if (kind == ChangeRecord.Kind.SCHEMA || kind == ChangeRecord.Kind.BAD) {
+            return;
+        }
+        if (kind == ChangeRecord.Kind.TRUNCATE || origin.phase() == Origin.Phase.SNAPSHOT_END) {
+            news.accept(new Message.Gap(source.table(), Gaps.NONE));
+        } else if (!begun && (origin.isSnapshot() || kind != ChangeRecord.Kind.INSERT)) {
+            news.accept(
+                    new Message.Gap(
+                            source.table(),
+                            origin.isSnapshot() ? Gaps.SNAPSHOT_RUNS : Gaps.STARTS_WITH_CHANGE));
+        }
+        begun = true;
+        streams |= !origin.isSnapshot();
+    }
+
+    void countRejected() {
+        rejected++;
+    }
+
+    /** Tells of the records since the last call, if there were any. */
+    void report() {
+        if (newest != null) {
+            news.accept(
+                    new Message.Progress(
+                            source.table(), source.name(), newest, asOf, streams, rejected));
+        }
+        newest = null;
+        streams = false;
+        rejected = 0;
+    }
+}
