@@ -200,14 +200,35 @@ class PipelineTest {
     }
 
     @Test
-    void renamedColumnIsRefusedWithTheWayOut() {
-        assertThatThrownBy(
-                        () ->
-                                sink().getMetadataApplier()
-                                        .applySchemaChange(
-                                                new RenameColumnEvent(ORDERS, Map.of("a", "b"))))
-                .asString()
-                .contains("lenient");
+    void renamedColumnStopsThePipelineUntilItsTargetsIsRenamedToo() throws Exception {
+        Schema first =
+                Schema.newBuilder()
+                        .physicalColumn("id", DataTypes.INT().notNull())
+                        .physicalColumn("a", DataTypes.INT())
+                        .primaryKey("id")
+                        .build();
+        Event[] events = {
+            new CreateTableEvent(ORDERS, first),
+            DataChangeEvent.insertEvent(ORDERS, row(first.getColumnDataTypes(), 1, 10)),
+            new RenameColumnEvent(ORDERS, Map.of("a", "b")),
+            new AddColumnEvent(
+                    ORDERS,
+                    List.of(
+                            AddColumnEvent.last(
+                                    Column.physicalColumn(
+                                            "c", DataTypes.STRING(), null, "'it''s'::text")),
+                            AddColumnEvent.last(
+                                    Column.physicalColumn("d", DataTypes.INT(), null, "3")),
+                            AddColumnEvent.last(
+                                    Column.physicalColumn(
+                                            "e", DataTypes.STRING(), null, "CURRENT_TIMESTAMP"))))
+        };
+
+        assertThatThrownBy(() -> run(events)).rootCause().hasMessageContaining("may be a rename");
+        sql("EXEC sp_rename '$.orders.a', 'b', 'COLUMN'; SELECT 1");
+        run(events);
+
+        assertThat(sql("SELECT id, b, c, d, e FROM $.orders")).containsExactly("1|10|it's|3|null");
     }
 
     /** Each large value is the text, in the form that Debezium gives its placeholder there. */

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 import io.mssqlbcp.example.Snippet.From;
 import io.mssqlbcp.flink.MssqlDatabaseSink;
 import io.mssqlbcp.flink.MssqlOptions;
+import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.DriverManager;
@@ -13,6 +15,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.stream.Collectors;
@@ -272,6 +275,22 @@ class RecipesIT extends SnippetTestBase {
                 "invoices");
         awaitRows("SELECT * FROM sales.clients", "1|Acme|Oslo");
         awaitRows("SELECT * FROM sales.invoices", "10|1|99.50|2026-03-01");
+    }
+
+    /**
+     * The statement trusts what only these settings make true. Kafka Connect ignores a converter's
+     * unless it is named too.
+     */
+    @Test
+    void debeziumsConfigurationEarnsTheStatementsTrust(
+            @From("whole-database.md properties 1") Snippet connector) throws IOException {
+        Properties settings = new Properties();
+        settings.load(new StringReader(connector.text()));
+
+        assertThat(settings)
+                .containsKey("value.converter")
+                .containsEntry("value.converter.replace.null.with.default", "false")
+                .containsEntry("topic.creation.default.partitions", "1");
     }
 
     /** The pipeline's own module runs its sink, on another Flink. */

@@ -2,15 +2,18 @@ package io.mssqlbcp.e2e.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mssqlbcp.e2e.Changes;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.staging.OwnTable;
 import io.mssqlbcp.flink.types.Dialect;
 import java.nio.file.Files;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 
@@ -32,31 +35,29 @@ class LeastGrantsTest extends StreamTestBase {
 
     @Test
     void manualHasTheTablesAsTheConnectorMakesThem() throws Exception {
-        assertThat(script("Tables made by a DBA"))
-                .contains(
-                        OwnTable.LEDGER.definition(
-                                new TableName("flink_bcp", OwnTable.LEDGER.tableName())),
-                        OwnTable.REJECTED_ROWS.definition(
-                                new TableName("flink_bcp", OwnTable.REJECTED_ROWS.tableName())),
-                        OwnTable.REJECTED_ROWS
-                                .afterDefinition(
-                                        new TableName(
-                                                "flink_bcp", OwnTable.REJECTED_ROWS.tableName()),
-                                        Dialect.SQL_SERVER)
-                                .orElseThrow(),
-                        OwnTable.FAILED_LOADS.definition(
-                                new TableName("flink_bcp", OwnTable.FAILED_LOADS.tableName())),
-                        OwnTable.MARKS.definition(
-                                new TableName("flink_bcp", OwnTable.MARKS.tableName())),
-                        OwnTable.MARKS
-                                .afterDefinition(
-                                        new TableName("flink_bcp", OwnTable.MARKS.tableName()),
-                                        Dialect.SQL_SERVER)
-                                .orElseThrow(),
-                        OwnTable.OLD_SPELLINGS.definition(
-                                new TableName("flink_bcp", OwnTable.OLD_SPELLINGS.tableName())),
-                        OwnTable.FILE_HISTORY.definition(
-                                new TableName("flink_bcp", OwnTable.FILE_HISTORY.tableName())));
+        List<String> script = script("Tables made by a DBA");
+        // Rows can wait only where the login may create tables.
+        for (OwnTable own : EnumSet.complementOf(EnumSet.of(OwnTable.WAITING_ROWS))) {
+            TableName table = new TableName("flink_bcp", own.tableName());
+            assertThat(script)
+                    .contains(own.definition(table))
+                    .containsAll(own.afterDefinition(table, Dialect.SQL_SERVER).stream().toList());
+        }
+    }
+
+    @Test
+    void manyTablesAreReplicatedWithTheTablesThatADbaMade() throws Exception {
+        createLogin("Tables made by a DBA");
+        db.run(
+                "CREATE TABLE $.r (id int PRIMARY KEY)",
+                "GRANT SELECT, INSERT, UPDATE, DELETE ON $.r TO $_loader");
+        StreamExecutionEnvironment env = environment();
+        Changes.sink(db, options(db.expand(url)))
+                .attachTo(env.fromData("@1 insert r(*id INT) 1").map(Changes::parse));
+        env.execute();
+
+        assertThat(db.lines("SELECT source, inserted_count FROM $_bcp.replicas"))
+                .containsExactly("r|1");
     }
 
     private void createLogin(String... headings) throws Exception {

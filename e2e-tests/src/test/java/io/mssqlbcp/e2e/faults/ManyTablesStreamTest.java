@@ -3,13 +3,9 @@ package io.mssqlbcp.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mssqlbcp.e2e.Changes;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,18 +16,12 @@ class ManyTablesStreamTest extends StreamTestBase {
     private static final String OLD = " a/t(*id INT; body STRING) ";
     private static final String NEW = " a/t(*id INT; body STRING; n INT) ";
 
-    private void script(String... lines) {
-        script = Stream.of(lines).map(line -> Row.of(0L, line)).toList();
+    ManyTablesStreamTest() {
+        manyTables = true;
     }
 
-    @Override
-    DataStreamSink<?> attach(DataStream<Row> rows, Map<String, String> options) {
-        Map<String, String> all =
-                new HashMap<>(Map.of("url", proxy.url(), "sink.parallelism", "2"));
-        all.putAll(options);
-        return Changes.sink(db, all)
-                .attachTo(
-                        rows.map(row -> Changes.parse((String) row.getField(1))).setParallelism(1));
+    private void script(String... lines) {
+        script = Stream.of(lines).map(line -> Row.of(0L, line)).toList();
     }
 
     private Job published(Job job, long position, String query, String... lines) throws Exception {

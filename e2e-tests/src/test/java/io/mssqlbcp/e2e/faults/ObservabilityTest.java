@@ -3,7 +3,9 @@ package io.mssqlbcp.e2e.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mssqlbcp.e2e.Database;
+import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
@@ -13,6 +15,7 @@ import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageGraph;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 
 /** Metrics and lineage, as reporters and listeners get them. */
@@ -128,5 +131,26 @@ class ObservabilityTest extends StreamTestBase {
                 .flatMap(vertex -> vertex.datasets().stream())
                 .map((LineageDataset dataset) -> dataset.namespace() + " " + dataset.name())
                 .toList();
+    }
+
+    @Test
+    void highestLagOfAnyReplicatedTableIsAMetric() throws Exception {
+        long hourAgo = Instant.now().getEpochSecond() - 3600;
+        script =
+                Stream.of(
+                                "@" + (hourAgo - 3600) + " insert t(*id INT) 1",
+                                "@" + hourAgo + " insert t(*id INT) 2",
+                                "@" + (hourAgo + 3000) + " insert u(*id INT) 1")
+                        .map(line -> Row.of(0L, line))
+                        .toList();
+        manyTables = true;
+        try (TrialCluster reporting =
+                new TrialCluster(reporter.addToConfiguration(new Configuration()))) {
+            cluster = reporting.flink;
+            Job job = start().load(3);
+
+            assertThat(metric(job, "Committer.maxSourceLagMs")).isBetween(3_600_000L, 7_199_999L);
+            job.cancel();
+        }
     }
 }

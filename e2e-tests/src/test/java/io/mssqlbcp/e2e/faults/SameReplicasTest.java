@@ -37,7 +37,7 @@ class SameReplicasTest extends StreamTestBase {
     private SplittableRandom random;
 
     static IntStream seeds() {
-        return IntStream.range(Integer.getInteger("first-seed", 0), Integer.getInteger("seeds", 2));
+        return IntStream.range(Integer.getInteger("first-seed", 0), Integer.getInteger("seeds", 3));
     }
 
     @Override

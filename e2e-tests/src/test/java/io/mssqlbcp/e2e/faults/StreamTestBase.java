@@ -3,6 +3,7 @@ package io.mssqlbcp.e2e.faults;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mssqlbcp.e2e.Changes;
 import io.mssqlbcp.e2e.Database;
 import io.mssqlbcp.e2e.JobTestBase;
 import io.mssqlbcp.flink.MssqlSink;
@@ -78,6 +79,9 @@ abstract class StreamTestBase extends JobTestBase {
 
     /** If set, it gets the rows with an id from 100 on, from a sink of its own. */
     String secondTable;
+
+    /** Whether each row's second field is one of the {@link Changes}, for a sink of many tables. */
+    boolean manyTables;
 
     private final List<Job> jobs = new ArrayList<>();
 
@@ -167,7 +171,15 @@ abstract class StreamTestBase extends JobTestBase {
     }
 
     DataStreamSink<?> attach(DataStream<Row> rows, Map<String, String> options) {
-        return Planning.attach(sink(options), rows);
+        if (!manyTables) {
+            return Planning.attach(sink(options), rows);
+        }
+        Map<String, String> all =
+                new HashMap<>(Map.of("url", proxy.url(), "sink.parallelism", "2"));
+        all.putAll(options);
+        return Changes.sink(db, all)
+                .attachTo(
+                        rows.map(row -> Changes.parse((String) row.getField(1))).setParallelism(1));
     }
 
     private MssqlSink.Builder sink(Map<String, String> options) {
