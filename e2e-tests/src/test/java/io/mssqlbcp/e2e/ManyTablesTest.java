@@ -97,7 +97,7 @@ class ManyTablesTest extends ManyTablesTestBase {
                 .containsExactly(
                         "1|a|b|" + guid + "|2|42|<a/>",
                         "2|a|longer than five|null|4|2|<b/>",
-                        "3|a|null|null|6|42|null");
+                        "3|a|null|null|6|42|<a/>");
     }
 
     @Test

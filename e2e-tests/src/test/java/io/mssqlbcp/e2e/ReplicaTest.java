@@ -33,7 +33,7 @@ class ReplicaTest extends ManyTablesTestBase {
     }
 
     private List<String> rows() {
-        return db.lines("SELECT * FROM $.t ORDER BY 1, 2");
+        return db.lines("SELECT * FROM $.t").stream().sorted().toList();
     }
 
     private Row status(String table) {
@@ -364,7 +364,7 @@ class ReplicaTest extends ManyTablesTestBase {
         sync(List.of("insert lost(*id INT; n INT) 2|2", "insert x/db/late(*id INT) 2"));
 
         assertThat(advice("late"))
-                .contains("an update or a delete", "execute-snapshot", "[\"db.late\"]");
+                .contains("an update or a delete", "execute-snapshot", "[\"(.*[.])?db[.]late\"]");
         assertThat(advice("running")).isEqualTo("Its snapshot has not ended.");
         assertThat(advice("computed")).contains("values in column [n]");
         assertThat(advice("lost")).contains("[n] was dropped from the target");
@@ -391,5 +391,57 @@ class ReplicaTest extends ManyTablesTestBase {
             sync(lines);
             assertThat(rows()).containsExactly("1|v");
         }
+    }
+
+    @Test
+    void oldSchemaAmongRecordsWithoutATimeWipesNothing() throws Exception {
+        load(
+                false,
+                "insert t(*id INT) 1",
+                "insert t(*id INT; c INT) 2|2",
+                "insert t(*id INT) 3",
+                "insert t(*id INT; c INT) 4|4");
+
+        assertThat(rows()).containsExactly("1|null", "2|2", "3|null", "4|4");
+    }
+
+    @Test
+    void oldNameIsFreeOnceItsColumnIsDropped() throws Exception {
+        mended(
+                "If it is, run: ",
+                "@1 insert t(*id INT; a INT) 1|1",
+                "@2 insert t(*id INT; b INT) 2|2");
+
+        load(false, "@3 insert t(*id INT) 3", "@4 insert t(*id INT; a INT) 4|4");
+
+        assertThat(db.lines("SELECT id, a, b FROM $.t ORDER BY id"))
+                .containsExactly("1|null|1", "2|null|2", "3|null|null", "4|4|null");
+    }
+
+    @Test
+    void renameOntoADroppedNameAsksForASnapshot() throws Exception {
+        load(
+                false,
+                "insert t(*id INT; a INT; b INT) 1|1|1",
+                "insert t(*id INT; b INT) 2|2",
+                "insert t(*id INT; a INT) 3|3");
+
+        assertThat(advice("t")).contains("values in column [a]");
+    }
+
+    @Test
+    void keyOnANewColumnTakesRowsThatHaveNoValueForIt() throws Exception {
+        sync(List.of("insert t(n INT) 1", "insert t(n INT) 2"));
+
+        assertThat(mended("Run: ", "insert t(n INT; *id INT NOT NULL) 3|3"))
+                .contains("Take a snapshot");
+        sync(
+                List.of(
+                        "read t(n INT; *id INT NOT NULL) 1|1",
+                        "read t(n INT; *id INT NOT NULL) 2|2",
+                        "last t(n INT; *id INT NOT NULL) 3|3"));
+        db.run("DELETE FROM $.t WHERE id IS NULL");
+
+        assertThat(rows()).containsExactly("1|1", "2|2", "3|3");
     }
 }

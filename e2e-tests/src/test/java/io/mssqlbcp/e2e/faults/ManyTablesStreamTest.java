@@ -174,25 +174,24 @@ class ManyTablesStreamTest extends StreamTestBase {
     }
 
     @Test
-    void renameWaitsForALoadThatHasTheOldName() throws Exception {
+    void pendingAndWaitingRowsFindARenamedColumn() throws Exception {
+        db.run(
+                "CREATE TABLE $.parent (id int PRIMARY KEY)",
+                "INSERT INTO $.parent VALUES (1)",
+                "CREATE TABLE $.t (id int PRIMARY KEY, p int REFERENCES $.parent (id), unit int)");
         script(
-                "insert t(*id INT; unit INT) 1|1",
-                "insert t(*id INT; unit INT) 2|2",
-                "insert t(*id INT; squad INT) 3|3");
+                "insert t(*id INT; p INT; unit INT) 1|2|1",
+                "insert t(*id INT; p INT; unit INT) 2|1|2",
+                "insert t(*id INT; p INT; squad INT) 3|1|3",
+                "insert parent(*id INT) 2");
         Job first = start().load(1).feed(2);
         String pending = first.savepoint();
         first.feed.valve().allowed().set(3);
-        String[] rename =
-                Changes.advised(first.assertStops("may be a rename").actual(), "If it is, run: ");
-        db.run(rename);
+        db.run(Changes.advised(first.assertStops("may be a rename").actual(), "If it is, run: "));
 
-        db.run(
-                Changes.advised(
-                        restore(pending).assertStops("under its old name").actual(), "Run: "));
-        String published = restore(pending).untilRows(2).stop();
-        db.run(rename);
+        restore(pending).load(4);
 
-        restore(published).load(3);
-        assertThat(db.lines("SELECT * FROM $.t ORDER BY id")).containsExactly("1|1", "2|2", "3|3");
+        assertThat(db.lines("SELECT * FROM $.t ORDER BY id"))
+                .containsExactly("1|2|1", "2|1|2", "3|1|3");
     }
 }

@@ -37,6 +37,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -131,7 +132,9 @@ final class RetriedMessages {
         }
         JsonObject row = JsonObject.parse(json);
         List<String> fields = new ArrayList<>(row.names());
-        List<@Nullable JsonValue> values = new ArrayList<>(row.values());
+        fields.removeAll(memory.outdatedAt(change.origin().time()));
+        List<@Nullable JsonValue> values = new ArrayList<>();
+        fields.forEach(field -> values.add(row.find(field)));
         for (SourceMemory.Column column : memory.columns()) {
             String fill = column.fill();
             boolean isNull = fill == null || fill.equals(SourceTable.COMPUTED);
@@ -170,7 +173,7 @@ final class RetriedMessages {
                 format =
                         SourceFormat.of(
                                 source,
-                                names.of(source.rowType().getFieldNames()),
+                                names.of(source.rowType().getFieldNames(), Set.of()),
                                 repairs,
                                 plan,
                                 new SchemalessValues(plan.settings().options()));

@@ -109,7 +109,7 @@ public record SyncStatus(OpenCatalog catalog) implements Procedure {
     private static @Nullable String advice(Replicas.Replica replica, boolean hasRejected) {
         String gap =
                 switch (replica.table()) {
-                    case GONE -> "The table is gone.";
+                    case GONE -> "The table is gone, or this login may not see it.";
                     case REPLACED -> Gaps.REPLACED;
                     default -> replica.gap();
                 };
@@ -119,8 +119,13 @@ public record SyncStatus(OpenCatalog catalog) implements Procedure {
                             + " retry_rejected."
                     : null;
         }
-        // Debezium knows a table by the last two parts of its name.
-        String table = replica.source().replaceFirst("(?s).*\\.(?=[^.]*\\.[^.]*$)", "");
+        // Debezium takes a regular expression, and some of its connectors have the database in a
+        // table's name.
+        String table =
+                "(.*[.])?"
+                        + replica.source()
+                                .replaceFirst("(?s).*\\.(?=[^.]*\\.[^.]*$)", "")
+                                .replaceAll("[\\p{Punct}&&[^_\\[\\]^\\\\]]", "[$0]");
         return gap.equals(Gaps.SNAPSHOT_RUNS)
                 ? gap
                 : gap + TAKE_SNAPSHOT.formatted(JsonText.quoted(table));

@@ -6,7 +6,9 @@ import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.sink.input.Origin;
 import io.mssqlbcp.flink.types.JsonObject;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 
@@ -85,9 +87,15 @@ record LogPlace(JsonObject source) {
                             .map(part -> sortable(NumberUtils.toLong(part.group())))
                             .collect(joining());
             case "mysql", "mariadb" -> source.find("pos") == null ? "" : sortable(binlogOffset());
-            case "sqlserver" -> source.text("commit_lsn") + source.text("change_lsn");
+            // Within a transaction, the changes' own numbers can fall.
+            case "sqlserver" -> source.text("commit_lsn");
             default -> "";
         };
+    }
+
+    /** What tells it from other changes of the same {@link #order}, if anything does. */
+    List<String> detail() {
+        return Stream.of("change_lsn", "event_serial_no", "row").map(source::text).toList();
     }
 
     private static String sortable(long number) {

@@ -95,11 +95,10 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
                         ? logs.computeIfAbsent(table, TableLog::new)
                         : logs.getOrDefault(table, new TableLog(table));
         Origin origin = message.place().origin();
-        TableLog.Verdict verdict =
-                trustsOrder ? log.judge(message, read.keyed()) : TableLog.Verdict.APPLY;
-        if (verdict == TableLog.Verdict.SKIP) {
+        TableLog.Verdict verdict = log.judge(message, read.keyed());
+        if (trustsOrder && verdict == TableLog.Verdict.SKIP) {
             return;
-        } else if (verdict == TableLog.Verdict.START_OVER) {
+        } else if (trustsOrder && verdict == TableLog.Verdict.START_OVER) {
             out.collect(ChangeRecord.truncate(table));
         }
         for (ChangeRecord change : read.changes()) {

@@ -86,10 +86,13 @@ public final class Messages {
 
     /** The changes of such a message. */
     public List<ChangeRecord> readKept(JsonObject json) {
-        return read(
+        Read read =
+                read(
                         json.text(KEPT_MEMBERS.get(0)).getBytes(UTF_8),
-                        json.text(KEPT_MEMBERS.get(1)).getBytes(UTF_8))
-                .changes();
+                        json.text(KEPT_MEMBERS.get(1)).getBytes(UTF_8));
+        return read.changes().stream()
+                .map(change -> change.from(read.message().place().origin()))
+                .toList();
     }
 
     /** {@code key} is empty if it has none. */

@@ -72,7 +72,7 @@ final class TableLog {
         lastDelete = lastDelete.orLater(time);
     }
 
-    /** Only for a sink that may trust the order of messages without a key. */
+    /** Its verdict holds only for a sink that may trust the order of messages without a key. */
     Verdict judge(Envelope message, boolean keyed) {
         boolean seenBefore = messages++ > 0;
         onePartition |= !keyed;
@@ -129,7 +129,7 @@ final class TableLog {
                 Objects.requireNonNullElse(
                         message.after,
                         Objects.requireNonNullElse(message.before, JsonObject.EMPTY));
-        return Objects.hash(message.op(), row.select(row.names()));
+        return Objects.hash(message.op(), message.place().detail(), row.select(row.names()));
     }
 
     /** After a restore, each subtask has the copies of all. */

@@ -212,9 +212,9 @@ final class TableReader {
                                 + ", which Kafka's converter also sends for NULL. Give the"
                                 + " connector"
                                 + " value.converter=org.apache.kafka.connect.json.JsonConverter and"
-                                + " value.converter.replace.null.with.default=false, and take a"
-                                + " snapshot to mend the rows that it has sent so far. Then set"
-                                + " 'debezium.trust-defaults' = 'true'");
+                                + " value.converter.replace.null.with.default=false. Then set"
+                                + " 'debezium.trust-defaults' = 'true', and take a snapshot: the"
+                                + " messages so far may have the default for a NULL");
             } else {
                 row.setField(i, read(i, value));
             }

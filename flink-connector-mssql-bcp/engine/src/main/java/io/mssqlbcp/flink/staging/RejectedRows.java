@@ -134,15 +134,22 @@ public record RejectedRows(Session session, StagingSchema schema) {
         }
     }
 
-    /** The source has dropped a column and added it again. */
-    public void holdOldValues(TableName target) throws SQLException {
-        if (takesHolds()) {
-            holdWhere(
-                    target,
-                    "",
-                    "It may have the value of a column that the source has dropped and added again"
-                            + " since.");
+    /**
+     * The source has dropped a column and added it again. Returns whether that concerns any row.
+     */
+    public boolean holdOldValues(TableName target) throws SQLException {
+        if (!takesHolds()
+                || !session.hasRows(
+                        sql(" FROM {table} WHERE target = ? AND {isOutstanding}"),
+                        target.toString())) {
+            return false;
         }
+        holdWhere(
+                target,
+                "",
+                "It may have the value of a column that the source has dropped and added again"
+                        + " since.");
+        return true;
     }
 
     /** As {@link #holdAll}, for some of them. */

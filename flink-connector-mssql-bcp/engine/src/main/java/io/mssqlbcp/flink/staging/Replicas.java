@@ -18,6 +18,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -107,7 +108,13 @@ public record Replicas(Session session, StagingSchema schema) {
     }
 
     public List<Status> all() throws SQLException {
-        return exists() ? read(" ORDER BY target, source") : List.of();
+        return exists()
+                ? read("").stream()
+                        .sorted(
+                                Comparator.comparing(
+                                        row -> row.replica().target() + row.replica().source()))
+                        .toList()
+                : List.of();
     }
 
     private List<Status> read(String selection) throws SQLException {

@@ -17,8 +17,12 @@ import org.jspecify.annotations.Nullable;
  * @param target null if there is no such table
  */
 public record ColumnNames(@Nullable TableDescription target, RenamedColumns renamed) {
-    /** The column of each field. One that has none keeps its own name. */
-    public List<String> of(List<String> fields) throws SQLException {
+    /**
+     * The column of each field. One that has none keeps its own name.
+     *
+     * @param dropped the columns that the source no longer has, whose old names are free again
+     */
+    public List<String> of(List<String> fields, Set<String> dropped) throws SQLException {
         if (target == null) {
             return fields;
         }
@@ -28,7 +32,10 @@ public record ColumnNames(@Nullable TableDescription target, RenamedColumns rena
         }
         List<Integer> paired = Names.pair(fields, known);
         Map<String, String> renames = paired.contains(-1) ? renamed.of(target.name()) : Map.of();
-        List<String> oldNames = List.copyOf(renames.keySet());
+        List<String> oldNames =
+                renames.keySet().stream()
+                        .filter(old -> !dropped.contains(renames.get(old)))
+                        .toList();
         List<String> columns = new ArrayList<>();
         for (int i = 0; i < fields.size(); i++) {
             int index = paired.get(i);

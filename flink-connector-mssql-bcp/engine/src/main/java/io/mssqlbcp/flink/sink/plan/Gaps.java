@@ -12,6 +12,10 @@ public final class Gaps {
     public static final String REPLACED =
             "Another table has taken the place of the one that was loaded.";
 
+    public static final String HELD_ROWS =
+            "Its rejected rows can no longer be retried, as the source has dropped a column and"
+                    + " added it again.";
+
     private Gaps() {}
 
     public static String lost(String column) {

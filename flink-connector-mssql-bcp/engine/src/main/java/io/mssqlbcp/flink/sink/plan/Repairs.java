@@ -95,7 +95,7 @@ public final class Repairs {
             vanished = gone;
             appeared = come;
         }
-        for (Field was : memory.schema().fields()) {
+        for (Field was : memory.columns().stream().map(SourceMemory.Column::field).toList()) {
             for (Field field : next.fields()) {
                 if (field.name().equals(was.name())
                         && field.zone() != was.zone()
@@ -172,11 +172,19 @@ public final class Repairs {
                             .formatted(Sql.quoteAll(key), table().name()));
         }
         if (missing) {
-            addKey(key);
+            addKey(key, !old.isEmpty() && key.containsAll(old));
         }
     }
 
-    private void addKey(List<String> key) {
+    /** {@code distinct} is whether it has all of the old key, which tells the stored rows apart. */
+    private void addKey(List<String> key, boolean distinct) {
+        boolean storedRowsLackIt =
+                !distinct && key.stream().anyMatch(name -> table().column(name).isEmpty());
+        if (storedRowsLackIt) {
+            add(
+                    "the stored rows have no value for that key. Take a snapshot afterwards, and"
+                            + " then delete the rows that have NULL there.");
+        }
         boolean grown =
                 table().uniqueKeys().stream()
                         .anyMatch(
@@ -192,7 +200,7 @@ public final class Repairs {
                                                         .isPresent());
         // Where the target's key has grown already, these are rows from before that.
         addedKeys.add(
-                grown
+                grown || storedRowsLackIt
                         ? plainIndex(key)
                         : Sql.of(
                                 "ALTER TABLE {table} ADD {kind} ({columns})",
@@ -262,7 +270,7 @@ public final class Repairs {
                 sentences.stream().map(StringUtils::capitalize).collect(joining(" ")));
     }
 
-    public static String rename(TableName table, String column, String to) {
+    private static String rename(TableName table, String column, String to) {
         return Sql.of(
                 "EXEC sp_rename {column}, {name}, 'COLUMN'",
                 Sql.literal(table + "." + Sql.quote(column)),

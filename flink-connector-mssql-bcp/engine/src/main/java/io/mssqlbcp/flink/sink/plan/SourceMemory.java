@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,9 +68,8 @@ public record SourceMemory(
 
     /** Where no time tells, a schema that was seen before is taken for the old one. */
     public boolean isLate(long digest, SourceTime time, boolean inOrder) {
-        return time.isKnown() && asOf.isKnown() && !time.equals(asOf)
-                ? time.isBefore(asOf)
-                : !inOrder && seen.contains(digest);
+        boolean timeTells = time.isKnown() && asOf.isKnown() && !time.equals(asOf);
+        return timeTells ? time.isBefore(asOf) : !inOrder && seen.contains(digest);
     }
 
     /** Whether the source has changed to this version. */
@@ -145,6 +145,16 @@ public record SourceMemory(
         return other.names().stream().filter(name -> !names.contains(name)).toList();
     }
 
+    /** The columns that the source has dropped; none for a row from before the current schema's. */
+    public Set<String> droppedAt(SourceTime time) {
+        return time.isBefore(asOf)
+                ? Set.of()
+                : columns.stream()
+                        .filter(Column::dropped)
+                        .map(Column::name)
+                        .collect(Collectors.toSet());
+    }
+
     /** The columns for which a row of that time has values that the source has dropped since. */
     public List<String> outdatedAt(SourceTime time) {
         return columns.stream()
@@ -159,14 +169,14 @@ public record SourceMemory(
      */
     public SourceMemory in(ColumnNames target) throws SQLException {
         List<String> old = columns.stream().map(Column::name).toList();
-        List<String> names = target.of(old);
+        List<String> names = target.of(old, Set.of());
         Map<String, Column> renamed = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
             Column was = columns.get(i);
             renamed.merge(
                     names.get(i),
                     new Column(
-                            new Field(names.get(i), was.field().zone(), was.field().fill()),
+                            was.field().named(names.get(i)),
                             was.dropped(),
                             was.since(),
                             was.absentAt()),

@@ -27,10 +27,16 @@ public record SourceSchema(List<Field> fields, List<String> key) {
     }
 
     /**
+     * One of its columns.
+     *
      * @param fill what the rows got that are older than the column, as {@link
      *     SourceTable#withDefaults} has it; null for NULL
      */
-    public record Field(String name, Zone zone, @Nullable String fill) {}
+    public record Field(String name, Zone zone, @Nullable String fill) {
+        public Field named(String other) {
+            return new Field(other, zone, fill);
+        }
+    }
 
     /** {@code columns} has the column of each of the source's fields. */
     public static SourceSchema of(SourceTable source, List<String> columns) {

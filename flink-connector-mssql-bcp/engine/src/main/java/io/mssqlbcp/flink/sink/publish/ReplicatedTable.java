@@ -61,6 +61,10 @@ final class ReplicatedTable {
     private final @Nullable TableDescription before;
 
     private SourceMemory memory = SourceMemory.NONE;
+
+    /** The columns as the last load has named them. */
+    private List<String> lastColumns = List.of();
+
     private String gap = Gaps.NONE;
     private Origin newest = Origin.UNKNOWN;
     private boolean hasNews;
@@ -95,7 +99,9 @@ final class ReplicatedTable {
         this.before = attempt.known.find(name).orElse(null);
         // Another job starts afresh in a table that is not the one of its row.
         if (stored != null && (stored.table() == Replicas.Table.SAME || isOwn(stored))) {
-            memory = StateFormat.memoryOf(stored).in(new ColumnNames(before, renamed));
+            SourceMemory last = StateFormat.memoryOf(stored);
+            lastColumns = last.columns().stream().map(SourceMemory.Column::name).toList();
+            memory = last.in(new ColumnNames(before, renamed));
             gap = stored.table() == Replicas.Table.REPLACED ? Gaps.REPLACED : stored.gap();
         }
         if (before != null) {
@@ -113,6 +119,12 @@ final class ReplicatedTable {
         return before != null && before.column(column).isEmpty();
     }
 
+    List<Message> withPresentNames(List<Message> messages) throws SQLException {
+        return before == null
+                ? messages
+                : OldNames.replace(messages, before, lastColumns, renamed, attempt.scratch);
+    }
+
     /** Reads the messages that name the table so. It comes before their DDL. */
     void follow(TableName named, TableFitting fitting) throws SQLException {
         if (stored != null && stored.table() == Replicas.Table.GONE && isOwn(stored)) {
@@ -122,7 +134,7 @@ final class ReplicatedTable {
                             + " it anew, and have the source take a snapshot."
                             + (statements.isEmpty() ? "" : " Run: " + statements));
         }
-        refuseOldNames(fitting.demands(named));
+
         for (Message message : requireNonNull(fitting.messages().get(named))) {
             if (message instanceof Message.Version version) {
                 refuseUnseenChange(version.version(), fitting.demands(named));
@@ -135,34 +147,6 @@ final class ReplicatedTable {
                 newest = newest.orNewer(progress.newest());
                 rejectedByWriter += progress.rejected();
                 gap = progress.streams() && gap.equals(Gaps.SNAPSHOT_RUNS) ? Gaps.NONE : gap;
-            }
-        }
-    }
-
-    /** The job may have stopped for a rename before it had published the load before. */
-    private void refuseOldNames(List<SchemaChange.Demand> demands) throws SQLException {
-        if (before == null
-                || demands.stream()
-                        .flatMap(demand -> demand.layout().names().stream())
-                        .noneMatch(this::isMissing)) {
-            return;
-        }
-        for (Map.Entry<String, String> rename : renamed.of(before.name()).entrySet()) {
-            if (isMissing(rename.getKey())
-                    && demands.stream()
-                            .map(demand -> demand.layout().names())
-                            .anyMatch(
-                                    names ->
-                                            names.contains(rename.getKey())
-                                                    && !names.contains(rename.getValue()))) {
-                throw new PermanentException(
-                        "A pending load no longer fits: it has column %s under its old name. Rename it back until the job asks again. Run: %s;"
-                                .formatted(
-                                        Sql.quote(rename.getValue()),
-                                        Repairs.rename(
-                                                before.name(),
-                                                rename.getValue(),
-                                                rename.getKey())));
             }
         }
     }
@@ -215,7 +199,14 @@ final class ReplicatedTable {
             if (appeared.contains(field.name())) {
                 appearedAt.put(field.name(), order);
                 droppedAt.remove(field.name());
-                gap = SourceTable.COMPUTED.equals(field.fill()) ? Gaps.unfilled(field.name()) : gap;
+                // A column that takes the name of a dropped one, as another vanishes, may have that
+                // one's values.
+                boolean mayBeRenamed =
+                        returned.contains(field.name()) && !memory.missingFrom(schema).isEmpty();
+                gap =
+                        mayBeRenamed || SourceTable.COMPUTED.equals(field.fill())
+                                ? Gaps.unfilled(field.name())
+                                : gap;
             }
         }
         memory = memory.after(version);
@@ -257,8 +248,9 @@ final class ReplicatedTable {
                                 fill));
             }
         }
-        if (!returned.isEmpty()) {
-            new RejectedRows(session, renamed.schema()).holdOldValues(table.name());
+        if (!returned.isEmpty()
+                && new RejectedRows(session, renamed.schema()).holdOldValues(table.name())) {
+            gap = Gaps.HELD_ROWS;
         }
     }
 
@@ -346,7 +338,8 @@ final class ReplicatedTable {
                                         ? droppedAt.getOrDefault(named, Absence.BEFORE_THE_LOAD)
                                         : Absence.NEVER,
                                 fill,
-                                appearedAt.containsKey(named)
+                                layout.isUpsert()
+                                        && appearedAt.containsKey(named)
                                         && !returned.contains(named)
                                         && before != null
                                         && !isMissing(named)));

@@ -52,8 +52,10 @@ final class ReplicatedTables {
      * Compares the load's schemas with the remembered ones, has the tables made to fit, and fills
      * their new columns.
      */
-    void follow(TableFitting fitting) throws SQLException {
-        attempt.known.read(fitting.messages().keySet());
+    void follow(Map<TableName, List<Message>> asNamed) throws SQLException {
+        attempt.known.read(asNamed.keySet());
+
+        TableFitting fitting = new TableFitting(share.plan(), asNamed, session, attempt.known);
         Map<TableName, List<Replica>> stored =
                 Lists.groupBy(
                         replicas.of(fitting.messages().keySet()),
@@ -72,7 +74,12 @@ final class ReplicatedTables {
             }
             ReplicatedTable table = before.get(spelled);
             if (table != null) {
-                DatabaseException.runAbout(name, () -> table.follow(name, fitting));
+                DatabaseException.runAbout(
+                        name,
+                        () -> {
+                            named.setValue(table.withPresentNames(named.getValue()));
+                            table.follow(name, fitting);
+                        });
             }
         }
         fitting.fitAll();

@@ -70,6 +70,12 @@ final class SinkLoad {
     private final ReplicatedTables replicas;
     private final Map<TableName, Tally> tallies = new HashMap<>();
 
+    /**
+     * Its messages for each table, by the name that they give it. The load's own target may have
+     * none.
+     */
+    private final Map<TableName, List<Message>> asNamed = new LinkedHashMap<>();
+
     /** Its messages for each table that it still has to move rows into. */
     private final Map<TableDescription, List<Message>> byTable = new LinkedHashMap<>();
 
@@ -114,6 +120,7 @@ final class SinkLoad {
 
         this.newer = new NewerChanges(share, waited, session, scratch);
         this.replicas = new ReplicatedTables(share, attempt);
+        groupByTable();
     }
 
     ReplicatedTables replicas() {
@@ -247,12 +254,7 @@ final class SinkLoad {
         }
     }
 
-    /**
-     * Its messages for each table, by the name that they give it. The load's own target may have
-     * none.
-     */
-    private Map<TableName, List<Message>> asNamed() {
-        Map<TableName, List<Message>> asNamed = new LinkedHashMap<>();
+    private void groupByTable() {
         if (plan.described().isPresent()) {
             asNamed.put(load.target(), List.of());
         }
@@ -264,7 +266,6 @@ final class SinkLoad {
                                 Destination.RECEIPTS,
                                 Destination.RETRACTIONS));
         asNamed.putAll(Lists.groupBy(forTargets, Message::table));
-        return asNamed;
     }
 
     /** Runs the DDL that its rows need. */
@@ -287,10 +288,10 @@ final class SinkLoad {
             new Ddl(session).create(load.target(), one.created());
             known.changed(List.of(load.target()));
         } else if (plan instanceof SyncPlan) {
-            replicas.follow(new TableFitting(plan, asNamed(), session, known));
+            replicas.follow(asNamed);
         } else if (plan.changesDefinition() && !attempt.transaction.hasCommitted(share.sink())) {
             createdTable =
-                    new TableFitting(plan, asNamed(), session, known)
+                    new TableFitting(plan, asNamed, session, known)
                             .fitAll()
                             .contains(load.target());
         }
@@ -335,7 +336,9 @@ final class SinkLoad {
 
     /** Describes the tables that it still has to move rows into. */
     void findTables() throws SQLException {
-        Map<TableName, List<Message>> asNamed = swap == null ? asNamed() : Map.of();
+        if (swap != null) {
+            return;
+        }
         known.read(asNamed.keySet());
         for (Map.Entry<TableName, List<Message>> named : asNamed.entrySet()) {
             List<Message> its = named.getValue();

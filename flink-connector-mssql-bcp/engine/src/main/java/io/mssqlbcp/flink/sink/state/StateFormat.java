@@ -100,7 +100,7 @@ public final class StateFormat<T> extends VersionedFormat<T> {
         }
     }
 
-    /** What a row of {@code replicas} remembers. */
+    /** What it remembers of its source. */
     public static SourceMemory memoryOf(Replicas.Replica replica) throws SQLException {
         return MEMORY.stored(replica.memory().array());
     }

@@ -56,7 +56,7 @@ public final class ScratchTables {
     }
 
     /** The rows of a query, which has the columns of that layout, as a batch for a target. */
-    Batch.Staged batchOf(TableName target, Layout layout, String query) throws SQLException {
+    public Batch.Staged batchOf(TableName target, Layout layout, String query) throws SQLException {
         Filled rows = fill(layout.stagedColumns(), query);
         return new Batch.Staged(target, layout, rows.rows(), rows.table());
     }

@@ -10,19 +10,24 @@ import io.mssqlbcp.flink.sink.plan.SourceSchema;
 import io.mssqlbcp.flink.sink.state.Message;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What a writer knows of one source table, and the news of it that the next load must have. */
 final class FollowedSource {
+    /** A schema that has come, in the form in which each of its rows is checked. */
+    record Seen(long digest, Set<String> columns) {}
+
     private final Message.Source source;
     private final boolean fromOneSubtask;
     private final Consumer<Message> news;
 
     private SourceMemory memory;
 
-    /** That of the memory's current schema. */
+    // These are the digest and the columns of the memory's current schema.
     private long digest;
+    private List<String> current = List.of();
 
     /** The last time at which the source lacked a column that has come back. */
     private SourceTime absentAt = SourceTime.UNKNOWN;
@@ -64,6 +69,7 @@ final class FollowedSource {
         memory = now;
         asOf = now.asOf();
         digest = now.schema().digest();
+        current = now.schema().names();
         absentAt =
                 now.columns().stream()
                         .map(SourceMemory.Column::absentAt)
@@ -71,36 +77,42 @@ final class FollowedSource {
     }
 
     SourceMemory.Version version(SourceSchema schema, ChangeRecord record) {
-        return new SourceMemory.Version(schema, record.origin().time(), isInOrder(record));
+        return new SourceMemory.Version(
+                schema, record.origin().time(), isInOrder(Set.copyOf(schema.names()), record));
     }
 
     /**
      * One subtask may read several partitions, so its order counts only for records that have no
-     * time.
+     * time. Even then, going back to a schema without some column is taken for a late row: if that
+     * were a drop, the next new row would wipe the column.
      */
-    private boolean isInOrder(ChangeRecord record) {
+    private boolean isInOrder(Set<String> columns, ChangeRecord record) {
         return record.kind() == ChangeRecord.Kind.SCHEMA
-                || (fromOneSubtask && !record.origin().time().isKnown());
+                || (fromOneSubtask
+                        && !record.origin().time().isKnown()
+                        && columns.containsAll(current));
     }
 
     /**
      * For a record of a schema that has come before. Returns false if the source has changed back
      * to that.
      */
-    boolean confirms(long schema, ChangeRecord record) {
+    boolean confirms(Seen schema, ChangeRecord record) {
         SourceTime time = record.origin().time();
-        if (schema == digest) {
+        if (schema.digest() == digest) {
             asOf = asOf.orLater(time);
             return true;
         }
-        return memory.confirmedAt(asOf).isLate(schema, time, isInOrder(record));
+        return memory.confirmedAt(asOf)
+                .isLate(schema.digest(), time, isInOrder(schema.columns(), record));
     }
 
     /** For the first record of a schema, and the first after each change to it. */
-    void see(SourceMemory.Version version, long order) {
+    Seen see(SourceMemory.Version version, long order) {
         report();
         news.accept(new Message.Version(source.table(), version, order));
         remember(memory.after(version));
+        return new Seen(version.schema().digest(), Set.copyOf(version.schema().names()));
     }
 
     /** The columns for which a record has values that the source has dropped since. */

@@ -36,7 +36,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -59,11 +58,8 @@ final class SourceTables implements AutoCloseable {
         SourceFormat format;
         TableBuffer buffer;
 
-        /**
-         * The digest of its source's schema; empty if only deletes have come, whose schemas may
-         * leave columns out.
-         */
-        private OptionalLong schema = OptionalLong.empty();
+        /** Null if only deletes have come, whose schemas may leave columns out. */
+        private FollowedSource.@Nullable Seen schema;
 
         /** Those for its rows that leave some fields out. */
         private final Map<Omission, Encoding> narrower = new HashMap<>();
@@ -219,9 +215,8 @@ final class SourceTables implements AutoCloseable {
         Encoding encoding = encodings.get(record.table());
         if (encoding == null
                 || !(delete
-                        || (encoding.schema.isPresent()
-                                && encoding.table.source.confirms(
-                                        encoding.schema.getAsLong(), record)))) {
+                        || (encoding.schema != null
+                                && encoding.table.source.confirms(encoding.schema, record)))) {
             encoding = onServer(record.table().name(), () -> plan(record));
             encodings.put(record.table(), encoding);
         }
@@ -234,8 +229,10 @@ final class SourceTables implements AutoCloseable {
         SchemaChange change = expected(table);
         TableDescription target = change.after().orElse(null);
         ColumnNames names = new ColumnNames(target, renamed);
-        List<String> columns = names.of(source.rowType().getFieldNames());
         SourceMemory memory = table.source.memory(names);
+        List<String> columns =
+                names.of(
+                        source.rowType().getFieldNames(), memory.droppedAt(record.origin().time()));
         SourceMemory.Version version =
                 table.source.version(SourceSchema.of(source, columns), record);
         // A delete's schema may leave columns out, so it counts only if it brings new ones.
@@ -261,8 +258,7 @@ final class SourceTables implements AutoCloseable {
         }
         admit(encoding, change, repairs);
         if (isVersion) {
-            table.source.see(version, orders.getAsLong());
-            encoding.schema = OptionalLong.of(version.schema().digest());
+            encoding.schema = table.source.see(version, orders.getAsLong());
         }
         return encoding;
     }

@@ -1,0 +1,109 @@
+package io.mssqlbcp.flink.sink.publish;
+
+import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import io.mssqlbcp.flink.sink.plan.SourceSchema;
+import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.work.ScratchTables;
+import io.mssqlbcp.flink.staging.RenamedColumns;
+import io.mssqlbcp.flink.types.SqlColumn;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Gives a table's pending and waiting rows the new names of the columns that a user has renamed
+ * since they were encoded.
+ */
+record OldNames(Map<String, String> renames, ScratchTables scratch) {
+    /**
+     * The same messages, with names that the table has. Once the sink has used a new name, the old
+     * one is that of a new column.
+     *
+     * @param remembered the columns of the last load that was published
+     */
+    static List<Message> replace(
+            List<Message> messages,
+            TableDescription table,
+            List<String> remembered,
+            RenamedColumns renamed,
+            ScratchTables scratch)
+            throws SQLException {
+        Set<String> present = Set.copyOf(table.columnNames());
+        if (messages.stream().map(OldNames::columnsOf).allMatch(present::containsAll)) {
+            return messages;
+        }
+        Map<String, String> renames = new HashMap<>(renamed.of(table.name()));
+        renames.keySet().removeAll(present);
+        renames.values().removeAll(remembered);
+        List<Message> current = new ArrayList<>();
+        for (Message message : messages) {
+            renames.values().removeAll(columnsOf(message));
+            current.add(
+                    Collections.disjoint(columnsOf(message), renames.keySet())
+                            ? message
+                            : new OldNames(renames, scratch).renamed(message));
+        }
+        return current;
+    }
+
+    private static List<String> columnsOf(Message message) {
+        if (message instanceof Batch batch) {
+            return batch.layout().names();
+        } else if (message instanceof Message.Schema schema) {
+            return schema.layout().names();
+        }
+
+        return message instanceof Message.Version version
+                ? version.version().schema().names()
+                : List.of();
+    }
+
+    private Message renamed(Message message) throws SQLException {
+        if (message instanceof Batch batch) {
+            return scratch.batchOf(
+                            batch.table(),
+                            renamed(batch.layout()),
+                            scratch.stage(List.of(batch)).query())
+                    .sentTo(batch.table(), batch.destination());
+        } else if (message instanceof Message.Schema schema) {
+            return new Message.Schema(schema.table(), renamed(schema.layout()));
+        }
+        Message.Version news = (Message.Version) message;
+        SourceMemory.Version version = news.version();
+        SourceSchema schema =
+                new SourceSchema(
+                        version.schema().fields().stream()
+                                .map(field -> field.named(renamed(field.name())))
+                                .toList(),
+                        version.schema().key().stream().map(this::renamed).toList());
+        return new Message.Version(
+                news.table(),
+                new SourceMemory.Version(schema, version.time(), version.inOrder()),
+                news.order());
+    }
+
+    private Layout renamed(Layout layout) {
+        return new Layout(
+                layout.values().stream()
+                        .map(
+                                column ->
+                                        new SqlColumn(
+                                                renamed(column.name()),
+                                                column.type(),
+                                                column.nullable()))
+                        .toList(),
+                layout.key(),
+                layout.ordered());
+    }
+
+    private String renamed(String name) {
+        return renames.getOrDefault(name, name);
+    }
+}
