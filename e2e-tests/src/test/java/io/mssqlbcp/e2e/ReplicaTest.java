@@ -444,4 +444,21 @@ class ReplicaTest extends ManyTablesTestBase {
 
         assertThat(rows()).containsExactly("1|1", "2|2", "3|3");
     }
+
+    @Test
+    void changeByAFormerKeyThatComesAgainSparesTheRowsThatShareIt() throws Exception {
+        String old = "@1 insert t(*id INT; line INT NOT NULL) 1|1";
+        String[] lines = {
+            old,
+            "@2 insert t(*id INT; *line INT) 1|2",
+            old,
+            "@1 insert t(*id INT; line INT NOT NULL) 2|1"
+        };
+
+        mended("Run: ", lines);
+        sync(List.of(old.replace("insert", "delete")));
+
+        assertThat(rows()).containsExactly("1|1", "1|2", "2|1");
+        assertThat(advice("t")).contains("former key");
+    }
 }

@@ -25,13 +25,6 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 class SameReplicasTest extends StreamTestBase {
     private static final int STEPS = 70;
-    private static final List<Fault> FAULTS =
-            List.of(
-                    Fault.WRITER_FAILS,
-                    Fault.COMMITTER_FAILS_BEFORE,
-                    Fault.COMMITTER_FAILS_AFTER,
-                    Fault.CUT_AT_STATEMENT,
-                    Fault.CUT_AFTER_COMMIT);
 
     private ChangingSource source;
     private SplittableRandom random;
@@ -98,7 +91,7 @@ class SameReplicasTest extends StreamTestBase {
         for (int position : random.ints(checkpoints, 1, script.size()).sorted().toArray()) {
             int event = random.nextInt(6);
             if (event == 0) {
-                schedule.add(FAULTS.get(random.nextInt(FAULTS.size())), random.nextInt(3));
+                scheduleBriefFault(random);
             }
             pass(job, position);
             if (event == 1) {

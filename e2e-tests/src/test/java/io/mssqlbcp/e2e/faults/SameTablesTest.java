@@ -40,13 +40,6 @@ class SameTablesTest extends StreamTestBase {
     private static final int KEY_WHOSE_CHILD_STAYS = 2;
     private static final int PARENT_THAT_NEVER_COMES = 9;
     private static final String LONG_NOTE = "long note";
-    private static final List<Fault> FAULTS =
-            List.of(
-                    Fault.WRITER_FAILS,
-                    Fault.COMMITTER_FAILS_BEFORE,
-                    Fault.COMMITTER_FAILS_AFTER,
-                    Fault.CUT_AT_STATEMENT,
-                    Fault.CUT_AFTER_COMMIT);
 
     private record Setting(int seed, Rule rule, boolean skip, boolean foreignKeys, boolean sql) {
         static Setting of(int seed) {
@@ -203,7 +196,7 @@ class SameTablesTest extends StreamTestBase {
             int event = random.nextInt(8);
             story.add(position + ": event " + event);
             if (event == 0) {
-                schedule.add(FAULTS.get(random.nextInt(FAULTS.size())), random.nextInt(3));
+                scheduleBriefFault(random);
             }
             job.feed(position).checkpoint();
             if (event == 1 || event == 2) {

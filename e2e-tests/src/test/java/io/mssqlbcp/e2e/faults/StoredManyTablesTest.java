@@ -156,10 +156,10 @@ class StoredManyTablesTest extends StreamTestBase {
     }
 
     private String definition(TableName name) throws SQLException {
-        if (name.table().equals(OwnTable.LEDGER.tableName())) {
-            return OwnTable.LEDGER.definition(name);
-        } else if (name.table().equals(OwnTable.REJECTED_ROWS.tableName())) {
-            return OwnTable.REJECTED_ROWS.definition(name);
+        for (OwnTable own : OwnTable.values()) {
+            if (name.table().equals(own.tableName())) {
+                return own.definition(name);
+            }
         }
         try (Session session =
                 Session.autoCommit(new ConnectionFactory(new Options(db.options())))) {

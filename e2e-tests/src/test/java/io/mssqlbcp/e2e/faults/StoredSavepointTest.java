@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mssqlbcp.e2e.Database;
 import io.mssqlbcp.e2e.SqlSession;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.staging.OwnTable;
 import java.net.URI;
@@ -14,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.flink.types.Row;
@@ -208,25 +210,33 @@ class StoredSavepointTest extends StreamTestBase {
 
     /** The statements that give a table its present rows. */
     static List<String> inserts(Database db, String table) {
-        String columns =
-                String.join(
-                        ", ",
-                        db.column(
-                                "SELECT QUOTENAME(name) FROM sys.columns WHERE is_identity = 0 AND"
-                                        + " object_id = OBJECT_ID('"
-                                        + table
-                                        + "') ORDER BY column_id"));
-        return db.rows("SELECT " + columns + " FROM " + table).stream()
+        List<List<String>> columns =
+                db.rows(
+                        "SELECT QUOTENAME(name), TYPE_NAME(user_type_id) FROM sys.columns WHERE"
+                                + " is_identity = 0 AND object_id = OBJECT_ID('"
+                                + table
+                                + "') ORDER BY column_id");
+        return db
+                .rows(
+                        "SELECT "
+                                + columns.stream()
+                                        .map(column -> column.get(0))
+                                        .collect(joining(", "))
+                                + " FROM "
+                                + table)
+                .stream()
                 .map(
                         row ->
-                                row.stream()
-                                        .map(
-                                                value ->
-                                                        value == null
+                                IntStream.range(0, row.size())
+                                        .mapToObj(
+                                                i ->
+                                                        row.get(i) == null
                                                                 ? "NULL"
-                                                                : "N'"
-                                                                        + value.replace("'", "''")
-                                                                        + "'")
+                                                                : columns.get(i)
+                                                                                .get(1)
+                                                                                .equals("varbinary")
+                                                                        ? "0x" + row.get(i)
+                                                                        : Sql.literal(row.get(i)))
                                         .collect(
                                                 joining(
                                                         ", ",

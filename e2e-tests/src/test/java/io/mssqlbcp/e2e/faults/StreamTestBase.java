@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -184,6 +185,18 @@ abstract class StreamTestBase extends JobTestBase {
 
     private MssqlSink.Builder sink(Map<String, String> options) {
         return db.sink("t").url(proxy.url()).option("sink.parallelism", "2").options(options);
+    }
+
+    /** One of those that take no time to recover from. */
+    void scheduleBriefFault(SplittableRandom random) {
+        List<Fault> faults =
+                List.of(
+                        Fault.WRITER_FAILS,
+                        Fault.COMMITTER_FAILS_BEFORE,
+                        Fault.COMMITTER_FAILS_AFTER,
+                        Fault.CUT_AT_STATEMENT,
+                        Fault.CUT_AFTER_COMMIT);
+        schedule.add(faults.get(random.nextInt(faults.size())), random.nextInt(3));
     }
 
     void assertHoldsExactly(long rows) {

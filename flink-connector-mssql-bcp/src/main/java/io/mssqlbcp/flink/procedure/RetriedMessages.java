@@ -37,7 +37,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -173,7 +172,7 @@ final class RetriedMessages {
                 format =
                         SourceFormat.of(
                                 source,
-                                names.of(source.rowType().getFieldNames(), Set.of()),
+                                names.of(source.rowType().getFieldNames(), any -> true),
                                 repairs,
                                 plan,
                                 new SchemalessValues(plan.settings().options()));

@@ -178,6 +178,8 @@ PRIMARY KEY CLUSTERED (table_id, column_id, key_hash)
             table_id int NOT NULL
             column_id int NOT NULL
             old_name nvarchar(128) NOT NULL
+            source_millis bigint NOT NULL
+            source_rank bigint NOT NULL
             format_version tinyint NOT NULL DEFAULT 1
             """),
 

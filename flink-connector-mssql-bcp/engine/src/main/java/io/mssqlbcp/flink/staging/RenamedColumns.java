@@ -1,22 +1,29 @@
 package io.mssqlbcp.flink.staging;
 
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.Ddl;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * The table that lists the columns which a user has been asked to rename, by their ids. Rows with
  * the old name come again once the job restarts, and must find the column under its new one.
  */
 public record RenamedColumns(Session session, StagingSchema schema) {
+    /** A column that has been renamed, and the time of the source's first row with its new name. */
+    public record Rename(String from, String to, SourceTime time) {}
+
     /** Lists these columns, and commits. */
-    public void expect(TableName target, List<String> columns) throws SQLException {
+    public void expect(TableName target, List<String> columns, SourceTime time)
+            throws SQLException {
         schema.ensure(session, OwnTable.RENAMED_COLUMNS);
         int id = (int) new Ddl(session).objectId(target);
         for (String name : columns) {
@@ -28,46 +35,52 @@ public record RenamedColumns(Session session, StagingSchema schema) {
                                     row -> row.getInt(1),
                                     id,
                                     name)) {
+                Object[] values = {id, column, name, time.millis(), time.rank()};
+                // A job may restart into the same error many times.
                 if (!session.hasRows(
                         " FROM "
                                 + table()
-                                + " WHERE table_id = ? AND column_id = ? AND old_name = ?",
-                        id,
-                        column,
-                        name)) {
+                                + " WHERE table_id = ? AND column_id = ? AND old_name = ? AND"
+                                + " source_millis = ? AND source_rank = ?",
+                        values)) {
                     session.update(
                             "INSERT INTO "
                                     + table()
-                                    + " (table_id, column_id, old_name) VALUES (?, ?, ?)",
-                            id,
-                            column,
-                            name);
+                                    + " (table_id, column_id, old_name, source_millis, source_rank)"
+                                    + " VALUES (?, ?, ?, ?, ?)",
+                            values);
                 }
             }
         }
         session.commit();
     }
 
-    /** The present names of those that have been renamed, by their old ones. */
-    public Map<String, String> of(TableName target) throws SQLException {
-        Map<String, String> names = new HashMap<>();
-        if (schema.exists(session, OwnTable.RENAMED_COLUMNS)) {
-            session
-                    .query(
-                            "SELECT old_name, COL_NAME(table_id, column_id) FROM "
-                                    + table()
-                                    + " WHERE table_id = OBJECT_ID(?)",
-                            row ->
-                                    Map.entry(
-                                            row.getString(1),
-                                            Objects.requireNonNullElse(
-                                                    row.getString(2), row.getString(1))),
-                            target.toString())
-                    .stream()
-                    .filter(name -> !name.getKey().equals(name.getValue()))
-                    .forEach(name -> names.put(name.getKey(), name.getValue()));
+    /**
+     * The present names of those that have been renamed, by their old ones. Of two with one old
+     * name, the earlier counts.
+     */
+    public Map<String, String> of(TableName target, Predicate<Rename> wanted) throws SQLException {
+        if (!schema.exists(session, OwnTable.RENAMED_COLUMNS)) {
+            return Map.of();
         }
-        return names;
+        return session
+                .query(
+                        Sql.of(
+                                """
+                                SELECT old_name, COL_NAME(table_id, column_id), source_millis, source_rank FROM {table}
+                                WHERE table_id = OBJECT_ID(?) ORDER BY source_millis, source_rank\
+                                """,
+                                table()),
+                        row ->
+                                new Rename(
+                                        row.getString(1),
+                                        Objects.requireNonNullElse(
+                                                row.getString(2), row.getString(1)),
+                                        new SourceTime(row.getLong(3), row.getLong(4))),
+                        target.toString())
+                .stream()
+                .filter(rename -> !rename.from().equals(rename.to()) && wanted.test(rename))
+                .collect(Collectors.toMap(Rename::from, Rename::to, (earlier, later) -> earlier));
     }
 
     private TableName table() {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +21,10 @@ public record ColumnNames(@Nullable TableDescription target, RenamedColumns rena
     /**
      * The column of each field. One that has none keeps its own name.
      *
-     * @param dropped the columns that the source no longer has, whose old names are free again
+     * @param applies whether the fields are from before a rename
      */
-    public List<String> of(List<String> fields, Set<String> dropped) throws SQLException {
+    public List<String> of(List<String> fields, Predicate<RenamedColumns.Rename> applies)
+            throws SQLException {
         if (target == null) {
             return fields;
         }
@@ -31,11 +33,9 @@ public record ColumnNames(@Nullable TableDescription target, RenamedColumns rena
             return fields;
         }
         List<Integer> paired = Names.pair(fields, known);
-        Map<String, String> renames = paired.contains(-1) ? renamed.of(target.name()) : Map.of();
-        List<String> oldNames =
-                renames.keySet().stream()
-                        .filter(old -> !dropped.contains(renames.get(old)))
-                        .toList();
+        Map<String, String> renames =
+                paired.contains(-1) ? renamed.of(target.name(), applies) : Map.of();
+        List<String> oldNames = List.copyOf(renames.keySet());
         List<String> columns = new ArrayList<>();
         for (int i = 0; i < fields.size(); i++) {
             int index = paired.get(i);

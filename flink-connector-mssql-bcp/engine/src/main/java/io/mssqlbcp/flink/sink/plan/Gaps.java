@@ -16,6 +16,10 @@ public final class Gaps {
             "Its rejected rows can no longer be retried, as the source has dropped a column and"
                     + " added it again.";
 
+    public static final String FORMER_KEY =
+            "A change by its former key came late, when several rows had that key, and was left"
+                    + " out.";
+
     private Gaps() {}
 
     public static String lost(String column) {

@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.sink.plan;
 import static java.util.stream.Collectors.joining;
 
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
@@ -44,6 +45,7 @@ public final class Repairs {
     private List<String> vanished = List.of();
 
     private List<String> appeared = List.of();
+    private SourceTime appearedAt = SourceTime.UNKNOWN;
 
     /**
      * {@code change} has what the sink could change itself, and gets the types that it could not.
@@ -80,7 +82,8 @@ public final class Repairs {
      *
      * @param memory {@link SourceMemory#NONE} if the schema is no change
      */
-    public void compare(SourceMemory memory, SourceSchema next) throws SQLException {
+    public void compare(SourceMemory memory, SourceMemory.Version version) throws SQLException {
+        SourceSchema next = version.schema();
         if (target().isEmpty() || table().view()) {
             return;
         }
@@ -94,6 +97,7 @@ public final class Repairs {
         if (!gone.isEmpty() && !come.isEmpty()) {
             vanished = gone;
             appeared = come;
+            appearedAt = version.time();
         }
         for (Field was : memory.columns().stream().map(SourceMemory.Column::field).toList()) {
             for (Field field : next.fields()) {
@@ -237,7 +241,7 @@ public final class Repairs {
      */
     public String ask(RenamedColumns renamed) throws SQLException {
         if (!vanished.isEmpty()) {
-            renamed.expect(table().name(), vanished);
+            renamed.expect(table().name(), vanished, appearedAt);
         }
         List<String> sentences = new ArrayList<>(causes);
         String statements = statements();

@@ -2,12 +2,12 @@ package io.mssqlbcp.flink.sink.plan;
 
 import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.sink.plan.SourceSchema.Field;
+import io.mssqlbcp.flink.staging.RenamedColumns;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -145,14 +145,15 @@ public record SourceMemory(
         return other.names().stream().filter(name -> !names.contains(name)).toList();
     }
 
-    /** The columns that the source has dropped; none for a row from before the current schema's. */
-    public Set<String> droppedAt(SourceTime time) {
-        return time.isBefore(asOf)
-                ? Set.of()
+    /**
+     * Whether a row may be from before a rename. Without times it may, until the source drops the
+     * renamed column.
+     */
+    public boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
+        return time.isKnown() && rename.time().isKnown()
+                ? !rename.time().isBefore(time)
                 : columns.stream()
-                        .filter(Column::dropped)
-                        .map(Column::name)
-                        .collect(Collectors.toSet());
+                        .noneMatch(column -> column.dropped() && column.name().equals(rename.to()));
     }
 
     /** The columns for which a row of that time has values that the source has dropped since. */
@@ -169,7 +170,7 @@ public record SourceMemory(
      */
     public SourceMemory in(ColumnNames target) throws SQLException {
         List<String> old = columns.stream().map(Column::name).toList();
-        List<String> names = target.of(old, Set.of());
+        List<String> names = target.of(old, rename -> !rename.time().isBefore(asOf));
         Map<String, Column> renamed = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
             Column was = columns.get(i);

@@ -39,7 +39,7 @@ record OldNames(Map<String, String> renames, ScratchTables scratch) {
         if (messages.stream().map(OldNames::columnsOf).allMatch(present::containsAll)) {
             return messages;
         }
-        Map<String, String> renames = new HashMap<>(renamed.of(table.name()));
+        Map<String, String> renames = new HashMap<>(renamed.of(table.name(), any -> true));
         renames.keySet().removeAll(present);
         renames.values().removeAll(remembered);
         List<Message> current = new ArrayList<>();

@@ -134,7 +134,6 @@ final class ReplicatedTable {
                             + " it anew, and have the source take a snapshot."
                             + (statements.isEmpty() ? "" : " Run: " + statements));
         }
-
         for (Message message : requireNonNull(fitting.messages().get(named))) {
             if (message instanceof Message.Version version) {
                 refuseUnseenChange(version.version(), fitting.demands(named));
@@ -162,7 +161,7 @@ final class ReplicatedTable {
         }
         SchemaChange change = share.plan().change(name, before, List.of(), session.dialect());
         Repairs repairs = new Repairs(session, change);
-        repairs.compare(memory, version.schema());
+        repairs.compare(memory, version);
         if (repairs.areNeeded()) {
             demands.forEach(demand -> change.fit(demand, share.settings()));
             try (Session apart = Session.autoCommit(session.connector())) {
@@ -346,6 +345,29 @@ final class ReplicatedTable {
             }
         }
         return absences;
+    }
+
+    /**
+     * Leaves out each change by a former key of the source that several rows share by now. Those
+     * rows are newer than it. As a rule it is a repeat, but it may have been overtaken.
+     */
+    List<Batch> withoutAmbiguous(Target target, List<Batch> rows) throws SQLException {
+        List<String> key = rows.get(0).layout().keyNames();
+        if (key.isEmpty()
+                || memory.isEmpty()
+                || Set.copyOf(key).equals(Set.copyOf(memory.key()))
+                || target.table().isUnique(key)) {
+            return rows;
+        }
+        Batch kept =
+                attempt.scratch.filter(
+                        rows,
+                        Sql.of(
+                                "(SELECT COUNT(*) FROM {table} AS t WHERE {sameKey}) < 2",
+                                target.name(),
+                                Sql.equal("t", "w", key)));
+        gap = kept.rowCount() < Batch.rowsIn(rows) ? Gaps.FORMER_KEY : gap;
+        return List.of(kept);
     }
 
     boolean isNew() {

@@ -10,6 +10,7 @@ import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
+import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.work.Absence;
 import io.mssqlbcp.flink.sink.work.Target;
@@ -54,15 +55,14 @@ final class ReplicatedTables {
      */
     void follow(Map<TableName, List<Message>> asNamed) throws SQLException {
         attempt.known.read(asNamed.keySet());
-
         TableFitting fitting = new TableFitting(share.plan(), asNamed, session, attempt.known);
         Map<TableName, List<Replica>> stored =
                 Lists.groupBy(
-                        replicas.of(fitting.messages().keySet()),
+                        replicas.of(asNamed.keySet()),
                         replica -> SyncRules.folded(replica.target()));
         // After a restore, the load may name one table in several ways.
         Map<TableName, ReplicatedTable> before = new LinkedHashMap<>();
-        for (Map.Entry<TableName, List<Message>> named : fitting.messages().entrySet()) {
+        for (Map.Entry<TableName, List<Message>> named : asNamed.entrySet()) {
             TableName name = named.getKey();
             TableName spelled = spelled(name);
             if (!before.containsKey(spelled)) {
@@ -134,6 +134,11 @@ final class ReplicatedTables {
     List<Absence> absences(Target target, TableInput.Section section) throws SQLException {
         ReplicatedTable table = tables.get(target.name());
         return table == null ? List.of() : table.absences(target, section);
+    }
+
+    List<Batch> withoutAmbiguous(Target target, List<Batch> rows) throws SQLException {
+        ReplicatedTable table = tables.get(target.name());
+        return table == null ? rows : table.withoutAmbiguous(target, rows);
     }
 
     /** Once the rows are published. */

@@ -69,7 +69,10 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Section section, boole
      * left in the table.
      */
     TableLoad ready(ScheduledLoads published) throws SQLException {
-        List<Batch> rows = section.isPlain() ? batches() : List.of(merged());
+        List<Batch> rows =
+                sink.replicas()
+                        .withoutAmbiguous(
+                                target, section.isPlain() ? batches() : List.of(merged()));
         List<WorkTable> before = published.beside(this);
         if (!before.isEmpty() && layout().ordered() && hasWaitingRows()) {
             rows =

@@ -232,7 +232,8 @@ final class SourceTables implements AutoCloseable {
         SourceMemory memory = table.source.memory(names);
         List<String> columns =
                 names.of(
-                        source.rowType().getFieldNames(), memory.droppedAt(record.origin().time()));
+                        source.rowType().getFieldNames(),
+                        rename -> memory.precedes(record.origin().time(), rename));
         SourceMemory.Version version =
                 table.source.version(SourceSchema.of(source, columns), record);
         // A delete's schema may leave columns out, so it counts only if it brings new ones.
@@ -245,8 +246,7 @@ final class SourceTables implements AutoCloseable {
 
         Repairs repairs = new Repairs(session, change);
         repairs.compare(
-                isVersion && memory.changesTo(version) ? memory : SourceMemory.NONE,
-                version.schema());
+                isVersion && memory.changesTo(version) ? memory : SourceMemory.NONE, version);
         Encoding encoding =
                 new Encoding(
                         table,
