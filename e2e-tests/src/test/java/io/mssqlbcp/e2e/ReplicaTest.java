@@ -418,15 +418,26 @@ class ReplicaTest extends ManyTablesTestBase {
                 .containsExactly("1|null|1", "2|null|2", "3|null|null", "4|4|null");
     }
 
-    @Test
-    void renameOntoADroppedNameAsksForASnapshot() throws Exception {
-        load(
-                false,
-                "insert t(*id INT; a INT; b INT) 1|1|1",
-                "insert t(*id INT; b INT) 2|2",
-                "insert t(*id INT; a INT) 3|3");
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void droppedColumnMakesWayForOneThatMayHaveTakenItsName(boolean renamed) throws Exception {
+        String[] lines = {
+            "insert t(*id INT; a INT; b INT) 1|7|1",
+            "insert t(*id INT; b INT) 2|2",
+            "insert t(*id INT; a INT) 3|3"
+        };
+        db.run(
+                Changes.advised(
+                        assertFails(() -> sync(List.of(lines))).contains("must make way").actual(),
+                        "Run: "));
 
-        assertThat(advice("t")).contains("values in column [a]");
+        mended(renamed ? "If it is, run: " : "If it is not, run: ", lines);
+
+        assertThat(db.lines("SELECT id, a FROM $.t ORDER BY id"))
+                .isEqualTo(
+                        renamed
+                                ? List.of("1|1", "2|2", "3|3")
+                                : List.of("1|null", "2|null", "3|3"));
     }
 
     @Test
@@ -448,15 +459,10 @@ class ReplicaTest extends ManyTablesTestBase {
     @Test
     void changeByAFormerKeyThatComesAgainSparesTheRowsThatShareIt() throws Exception {
         String old = "@1 insert t(*id INT; line INT NOT NULL) 1|1";
-        String[] lines = {
-            old,
-            "@2 insert t(*id INT; *line INT) 1|2",
-            old,
-            "@1 insert t(*id INT; line INT NOT NULL) 2|1"
-        };
+        mended("Run: ", old, "@2 insert t(*id INT; *line INT) 1|2");
+        assertThat(advice("t")).isNull();
 
-        mended("Run: ", lines);
-        sync(List.of(old.replace("insert", "delete")));
+        load(true, old, old.replace("insert", "delete"), old.replace("1|1", "2|1"));
 
         assertThat(rows()).containsExactly("1|1", "1|2", "2|1");
         assertThat(advice("t")).contains("former key");

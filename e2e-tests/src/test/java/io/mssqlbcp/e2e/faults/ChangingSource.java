@@ -24,7 +24,7 @@ final class ChangingSource {
     /** Each message's key and value. */
     final List<Row> messages = new ArrayList<>();
 
-    /** The columns that were made by a rename, and not added as another was dropped. */
+    /** Each rename, as its table, old name and new name. */
     final Set<String> renamed = new HashSet<>();
 
     final List<Table> tables =
@@ -70,19 +70,26 @@ final class ChangingSource {
                             ? NAMES.get(random.nextInt(NAMES.size()))
                             : List.copyOf(columns.keySet()).get(0);
             String fresh = name + messages.size();
+            String successor =
+                    writtenWithout.keySet().stream()
+                            .sorted()
+                            .findFirst()
+                            .filter(any -> random.nextBoolean())
+                            .orElse(fresh);
             int kind = random.nextInt(8);
             if (!columns.containsKey(column)) {
                 // Nothing would tell an old name that comes back after its rename from a row of
                 // before that.
                 add(used.contains(column) ? fresh : column);
             } else if (kind == 0) {
-                columns.put(fresh, columns.remove(column));
-                rows.forEach(row -> row.put(fresh, row.remove(column)));
-                renamed.add(fresh);
+                columns.put(successor, columns.remove(column));
+                rows.forEach(row -> row.put(successor, row.remove(column)));
+                writtenWithout.remove(successor);
+                renamed.add(name + " " + column + " " + successor);
                 used.add(column);
             } else if (kind == 1) {
                 drop(column);
-                add(fresh);
+                add(successor);
             } else if (kind == 2) {
                 type = "int64";
             } else {

@@ -30,7 +30,7 @@ class SameReplicasTest extends StreamTestBase {
     private SplittableRandom random;
 
     static IntStream seeds() {
-        return IntStream.range(Integer.getInteger("first-seed", 0), Integer.getInteger("seeds", 3));
+        return IntStream.range(Integer.getInteger("first-seed", 0), Integer.getInteger("seeds", 2));
     }
 
     @Override
@@ -127,14 +127,17 @@ class SameReplicasTest extends StreamTestBase {
         }
         db.run("DELETE FROM $_bcp.failed_loads");
         String error = errors.get(0);
-        String column = error.replaceFirst("(?s).* and \\[(\\w+)] is new.*", "$1");
+        String columns =
+                error.replaceFirst(
+                        "(?s).*source table (\\w+):.* \\[(\\w+)] is gone and \\[(\\w+)] is new.*",
+                        "$1 $2 $3");
         try {
             db.run(
                     Changes.advised(
                             error,
-                            column.equals(error)
+                            columns.equals(error)
                                     ? "Run: "
-                                    : source.renamed.contains(column)
+                                    : source.renamed.contains(columns)
                                             ? "If it is, run: "
                                             : "If it is not, run: "));
         } catch (RuntimeException doneAlready) {

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.schema.Names;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.staging.RenamedColumns;
@@ -36,17 +37,27 @@ public record ColumnNames(@Nullable TableDescription target, RenamedColumns rena
         Map<String, String> renames =
                 paired.contains(-1) ? renamed.of(target.name(), applies) : Map.of();
         List<String> oldNames = List.copyOf(renames.keySet());
-        List<String> columns = new ArrayList<>();
+        List<Integer> moved =
+                fields.stream()
+                        .map(field -> Names.closest(field, oldNames))
+                        .map(old -> old < 0 ? -1 : known.indexOf(renames.get(oldNames.get(old))))
+                        .toList();
+        List<Integer> found = new ArrayList<>(paired);
         for (int i = 0; i < fields.size(); i++) {
-            int index = paired.get(i);
-            int old = index < 0 ? Names.closest(fields.get(i), oldNames) : -1;
-            // If the source has both names, the old one is a new column.
-            if (old >= 0 && !paired.contains(known.indexOf(renames.get(oldNames.get(old))))) {
-                index = known.indexOf(renames.get(oldNames.get(old)));
+            // A dropped column has made way, so that another could take its name.
+            if (paired.get(i) >= 0 && moved.get(i) >= 0 && moved.contains(paired.get(i))) {
+                found.set(i, moved.get(i));
             }
-            columns.add(index < 0 ? fields.get(i) : known.get(index));
         }
-        return columns;
+        for (int i = 0; i < fields.size(); i++) {
+            // If the source has both names, the old one is a new column.
+            if (found.get(i) < 0 && !found.contains(moved.get(i))) {
+                found.set(i, moved.get(i));
+            }
+        }
+        return Lists.indexes(fields.size()).stream()
+                .map(i -> found.get(i) < 0 ? fields.get(i) : known.get(found.get(i)))
+                .toList();
     }
 
     boolean has(String column) {

@@ -17,8 +17,7 @@ public final class Gaps {
                     + " added it again.";
 
     public static final String FORMER_KEY =
-            "A change by its former key came late, when several rows had that key, and was left"
-                    + " out.";
+            "A change by its former key has come after the key changed.";
 
     private Gaps() {}
 

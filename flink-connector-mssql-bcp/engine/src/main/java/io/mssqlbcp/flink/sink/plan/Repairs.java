@@ -39,13 +39,18 @@ public final class Repairs {
      */
     private final List<List<String>> droppedKeys = new ArrayList<>();
 
-    private final List<String> addedKeys = new ArrayList<>();
+    /** Those that follow the changes of columns. */
+    private final List<String> lastStatements = new ArrayList<>();
 
     /** The columns that may have been renamed, and those that they may have become. */
     private List<String> vanished = List.of();
 
     private List<String> appeared = List.of();
-    private SourceTime appearedAt = SourceTime.UNKNOWN;
+
+    /** The dropped columns whose names one of those that have vanished may have taken. */
+    private final List<String> inTheWay = new ArrayList<>();
+
+    private SourceTime changedAt = SourceTime.UNKNOWN;
 
     /**
      * {@code change} has what the sink could change itself, and gets the types that it could not.
@@ -82,7 +87,8 @@ public final class Repairs {
      *
      * @param memory {@link SourceMemory#NONE} if the schema is no change
      */
-    public void compare(SourceMemory memory, SourceMemory.Version version) throws SQLException {
+    public void compare(SourceMemory memory, SourceMemory.Version version, RenamedColumns renamed)
+            throws SQLException {
         SourceSchema next = version.schema();
         if (target().isEmpty() || table().view()) {
             return;
@@ -94,10 +100,13 @@ public final class Repairs {
                         .filter(stored)
                         .toList();
         List<String> come = memory.newIn(next).stream().filter(stored.negate()).toList();
-        if (!gone.isEmpty() && !come.isEmpty()) {
+        changedAt = version.time();
+        if (!gone.isEmpty()) {
+            makeWay(memory, next, renamed);
+        }
+        if (!gone.isEmpty() && !come.isEmpty() && inTheWay.isEmpty()) {
             vanished = gone;
             appeared = come;
-            appearedAt = version.time();
         }
         for (Field was : memory.columns().stream().map(SourceMemory.Column::field).toList()) {
             for (Field field : next.fields()) {
@@ -109,9 +118,34 @@ public final class Repairs {
             }
         }
         // A key that is renamed stays the same key.
-        if (Collections.disjoint(next.key(), appeared)
-                || Collections.disjoint(memory.key(), vanished)) {
+        if (Collections.disjoint(next.key(), Lists.concat(come, inTheWay))
+                || Collections.disjoint(memory.key(), gone)) {
             compareKeys(memory.key(), next.key());
+        }
+    }
+
+    /**
+     * Only once such a column has another name can the next error ask whether there was a rename.
+     */
+    private void makeWay(SourceMemory memory, SourceSchema next, RenamedColumns renamed)
+            throws SQLException {
+        for (SourceMemory.Column column : memory.columns()) {
+            String name = column.name();
+            if (column.dropped()
+                    && next.names().contains(name)
+                    && !renamed.of(table().name(), rename -> rename.time().equals(changedAt))
+                            .containsKey(name)) {
+                String spare =
+                        Stream.iterate(name + "_dropped", taken -> taken + "_")
+                                .filter(free -> table().column(free).isEmpty())
+                                .findFirst()
+                                .orElseThrow();
+                add(
+                        "its dropped column %s is back as another is gone, which may be a rename. The dropped one must make way first."
+                                .formatted(Sql.quote(name)));
+                inTheWay.add(name);
+                lastStatements.add(rename(table().name(), name, spare));
+            }
         }
     }
 
@@ -169,7 +203,7 @@ public final class Repairs {
                                             : ""));
             droppedKeys.add(old);
             // Rows from before the change come again, and are found by the old key.
-            addedKeys.add(plainIndex(old));
+            lastStatements.add(plainIndex(old));
         } else if (missing) {
             add(
                     "its key is %s, and %s has no such key."
@@ -203,7 +237,7 @@ public final class Repairs {
                                                         .filter(column -> !column.nullable())
                                                         .isPresent());
         // Where the target's key has grown already, these are rows from before that.
-        addedKeys.add(
+        lastStatements.add(
                 grown || storedRowsLackIt
                         ? plainIndex(key)
                         : Sql.of(
@@ -240,8 +274,9 @@ public final class Repairs {
      * noted as such.
      */
     public String ask(RenamedColumns renamed) throws SQLException {
-        if (!vanished.isEmpty()) {
-            renamed.expect(table().name(), vanished, appearedAt);
+        List<String> toRename = Lists.concat(inTheWay, vanished);
+        if (!toRename.isEmpty()) {
+            renamed.expect(table().name(), toRename, changedAt);
         }
         List<String> sentences = new ArrayList<>(causes);
         String statements = statements();
@@ -289,7 +324,7 @@ public final class Repairs {
         List<String> altered =
                 session.dialect().hasSqlServerEngine() ? change.alteredColumns() : List.of();
         List<String> first = new ArrayList<>();
-        List<String> last = new ArrayList<>(addedKeys);
+        List<String> last = new ArrayList<>(lastStatements);
         for (Index index :
                 altered.isEmpty() && droppedKeys.isEmpty() ? List.<Index>of() : indexes()) {
             boolean goes = index.isUnique() && droppedKeys.stream().anyMatch(index::isOn);

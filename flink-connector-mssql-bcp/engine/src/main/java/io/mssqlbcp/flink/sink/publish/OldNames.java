@@ -40,17 +40,33 @@ record OldNames(Map<String, String> renames, ScratchTables scratch) {
             return messages;
         }
         Map<String, String> renames = new HashMap<>(renamed.of(table.name(), any -> true));
-        renames.keySet().removeAll(present);
-        renames.values().removeAll(remembered);
+        forgetUsed(renames, remembered, present);
         List<Message> current = new ArrayList<>();
         for (Message message : messages) {
-            renames.values().removeAll(columnsOf(message));
+            forgetUsed(renames, columnsOf(message), present);
             current.add(
                     Collections.disjoint(columnsOf(message), renames.keySet())
                             ? message
                             : new OldNames(renames, scratch).renamed(message));
         }
         return current;
+    }
+
+    /**
+     * A name that the table has is an old one only as long as a column that has taken it goes by
+     * its own old name.
+     */
+    private static void forgetUsed(
+            Map<String, String> renames, List<String> used, Set<String> present) {
+        Set<String> oldNames = Set.copyOf(renames.keySet());
+        renames.entrySet()
+                .removeIf(
+                        rename ->
+                                used.contains(rename.getValue())
+                                        && !(oldNames.contains(rename.getValue())
+                                                && used.contains(rename.getKey())));
+        Set<String> taken = Set.copyOf(renames.values());
+        renames.keySet().removeIf(old -> present.contains(old) && !taken.contains(old));
     }
 
     private static List<String> columnsOf(Message message) {

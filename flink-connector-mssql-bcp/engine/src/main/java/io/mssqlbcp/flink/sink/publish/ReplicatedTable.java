@@ -22,6 +22,7 @@ import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
 import io.mssqlbcp.flink.sink.work.Absence;
 import io.mssqlbcp.flink.sink.work.Target;
+import io.mssqlbcp.flink.sink.work.WorkSql;
 import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.RenamedColumns;
 import io.mssqlbcp.flink.staging.Replicas;
@@ -73,6 +74,9 @@ final class ReplicatedTable {
     // These have the order numbers at which columns come and go in this load.
     private final Map<String, Long> appearedAt = new LinkedHashMap<>();
     private final Map<String, Long> droppedAt = new HashMap<>();
+
+    /** Rows that have waited have order numbers below 0. */
+    private long keyChangedAt;
 
     /** Those of the columns that appear which the source has had before. */
     private final Set<String> returned = new HashSet<>();
@@ -161,7 +165,7 @@ final class ReplicatedTable {
         }
         SchemaChange change = share.plan().change(name, before, List.of(), session.dialect());
         Repairs repairs = new Repairs(session, change);
-        repairs.compare(memory, version);
+        repairs.compare(memory, version, renamed);
         if (repairs.areNeeded()) {
             demands.forEach(demand -> change.fit(demand, share.settings()));
             try (Session apart = Session.autoCommit(session.connector())) {
@@ -198,16 +202,10 @@ final class ReplicatedTable {
             if (appeared.contains(field.name())) {
                 appearedAt.put(field.name(), order);
                 droppedAt.remove(field.name());
-                // A column that takes the name of a dropped one, as another vanishes, may have that
-                // one's values.
-                boolean mayBeRenamed =
-                        returned.contains(field.name()) && !memory.missingFrom(schema).isEmpty();
-                gap =
-                        mayBeRenamed || SourceTable.COMPUTED.equals(field.fill())
-                                ? Gaps.unfilled(field.name())
-                                : gap;
+                gap = SourceTable.COMPUTED.equals(field.fill()) ? Gaps.unfilled(field.name()) : gap;
             }
         }
+        keyChangedAt = changes && !schema.key().equals(memory.key()) ? order : keyChangedAt;
         memory = memory.after(version);
     }
 
@@ -348,8 +346,9 @@ final class ReplicatedTable {
     }
 
     /**
-     * Leaves out each change by a former key of the source that several rows share by now. Those
-     * rows are newer than it. As a rule it is a repeat, but it may have been overtaken.
+     * Leaves out each change by a former key of the source that several rows share by now, as those
+     * are newer than it. A change that comes so late is harmless if it is a repeat. If it was
+     * overtaken, it may be lost or hit a newer row, and nothing tells the two apart.
      */
     List<Batch> withoutAmbiguous(Target target, List<Batch> rows) throws SQLException {
         List<String> key = rows.get(0).layout().keyNames();
@@ -359,15 +358,20 @@ final class ReplicatedTable {
                 || target.table().isUnique(key)) {
             return rows;
         }
-        Batch kept =
+        if (session.hasRows(
+                WorkSql.of(
+                        " FROM ({rows}) AS w WHERE {order} >= {keyChangedAt}",
+                        attempt.scratch.stage(rows).query(),
+                        keyChangedAt))) {
+            gap = Gaps.FORMER_KEY;
+        }
+        return List.of(
                 attempt.scratch.filter(
                         rows,
                         Sql.of(
                                 "(SELECT COUNT(*) FROM {table} AS t WHERE {sameKey}) < 2",
                                 target.name(),
-                                Sql.equal("t", "w", key)));
-        gap = kept.rowCount() < Batch.rowsIn(rows) ? Gaps.FORMER_KEY : gap;
-        return List.of(kept);
+                                Sql.equal("t", "w", key))));
     }
 
     boolean isNew() {

@@ -246,7 +246,9 @@ final class SourceTables implements AutoCloseable {
 
         Repairs repairs = new Repairs(session, change);
         repairs.compare(
-                isVersion && memory.changesTo(version) ? memory : SourceMemory.NONE, version);
+                isVersion && memory.changesTo(version) ? memory : SourceMemory.NONE,
+                version,
+                renamed);
         Encoding encoding =
                 new Encoding(
                         table,
