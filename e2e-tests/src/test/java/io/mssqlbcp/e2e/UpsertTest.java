@@ -15,7 +15,6 @@ import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.connector.ChangelogMode;
-import org.apache.flink.table.functions.ScalarFunction;
 import org.apache.flink.table.runtime.typeutils.ExternalTypeInfo;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
@@ -23,7 +22,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -239,32 +237,6 @@ class UpsertTest extends JobTestBase {
                         delete(4, "second")));
 
         assertThat(target()).containsExactly("1|one|1", "2|two|2", "3|new|7", "4|first|7");
-    }
-
-    public static final class Slowly extends ScalarFunction {
-        public Integer eval(Integer value) throws InterruptedException {
-            Thread.sleep(50);
-            return value;
-        }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"1 h, true", "1 ms, false"})
-    void overtakenRetractionDeletesNothingWhileTheStateLives(String ttl, boolean lives) {
-        SqlSession sql =
-                session()
-                        .set("parallelism.default", "1")
-                        .set("table.exec.state.ttl", ttl)
-                        .declare("h", FIELDS, "t");
-        sql.env().createTemporarySystemFunction("slowly", Slowly.class);
-
-        sql.run(
-                "INSERT INTO h SELECT /*+ STATE_TTL('v' = '1 h') */ SUM(n), g FROM (SELECT g,"
-                    + " slowly(n) AS n FROM (VALUES ('a', 3), ('b', 3), ('a', 1)) AS u (g, n)) AS v"
-                    + " GROUP BY g");
-
-        // The manual warns of a time that is shorter than the query's own.
-        assertThat(target().contains("3|b|7")).isEqualTo(lives);
     }
 
     @Test

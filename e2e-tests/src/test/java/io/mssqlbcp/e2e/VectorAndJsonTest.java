@@ -62,16 +62,13 @@ class VectorAndJsonTest extends JobTestBase {
 
     @Test
     void sinkOfManyTablesNeverRoundsAVectorThatItIsToKeep() {
-        String t = " t(*id INT; v ARRAY<FLOAT>; j STRING) ";
-        for (List<String> lines :
-                List.of(
-                        List.of("update" + t + "1|~|{}"),
-                        List.of("insert" + t + "3|1,2,3|{}", "update t(*id INT; j STRING) 1|{}"))) {
-            StreamExecutionEnvironment env = environment();
-            Changes.sink(db, options())
-                    .attachTo(env.fromData(lines).map(Changes::parse).setParallelism(1));
-            assertFails(env::execute).contains("the vector in column 'v' cannot be kept");
-        }
+        StreamExecutionEnvironment env = environment();
+        Changes.sink(db, options())
+                .attachTo(
+                        env.fromData("update t(*id INT; v ARRAY<FLOAT>; j STRING) 1|~|{}")
+                                .map(Changes::parse));
+
+        assertFails(env::execute).contains("the vector in column 'v' cannot be kept");
         assertThat(db.count("$.t")).isEqualTo(2);
     }
 

@@ -25,6 +25,11 @@ public record SourceTime(long millis, long rank) implements Comparable<SourceTim
         return millis != UNKNOWN.millis;
     }
 
+    /** Whether one of the two is known to be the earlier. */
+    public boolean isToldFrom(SourceTime other) {
+        return isKnown() && other.isKnown() && !equals(other);
+    }
+
     /** False unless both are known. */
     public boolean isBefore(SourceTime other) {
         return isKnown() && compareTo(other) < 0;

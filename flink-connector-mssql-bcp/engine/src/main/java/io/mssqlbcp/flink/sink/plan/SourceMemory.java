@@ -68,8 +68,7 @@ public record SourceMemory(
 
     /** Where no time tells, a schema that was seen before is taken for the old one. */
     public boolean isLate(long digest, SourceTime time, boolean inOrder) {
-        boolean timeTells = time.isKnown() && asOf.isKnown() && !time.equals(asOf);
-        return timeTells ? time.isBefore(asOf) : !inOrder && seen.contains(digest);
+        return time.isToldFrom(asOf) ? time.isBefore(asOf) : !inOrder && seen.contains(digest);
     }
 
     /** Whether the source has changed to this version. */
@@ -146,12 +145,12 @@ public record SourceMemory(
     }
 
     /**
-     * Whether a row may be from before a rename. Without times it may, until the source drops the
-     * renamed column.
+     * Whether a row may be from before a rename. Where no time tells, it may until the source drops
+     * the renamed column.
      */
     public boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
-        return time.isKnown() && rename.time().isKnown()
-                ? !rename.time().isBefore(time)
+        return time.isToldFrom(rename.time())
+                ? time.isBefore(rename.time())
                 : columns.stream()
                         .noneMatch(column -> column.dropped() && column.name().equals(rename.to()));
     }
