@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.Ddl;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,8 +61,22 @@ public record RenamedColumns(Session session, StagingSchema schema) {
      * name, the earlier counts.
      */
     public Map<String, String> of(TableName target, Predicate<Rename> wanted) throws SQLException {
+        return all(target).stream()
+                .filter(wanted)
+                .collect(Collectors.toMap(Rename::from, Rename::to, (earlier, later) -> earlier));
+    }
+
+    /** The same for the columns that have had those names last. */
+    public Map<String, String> lastOf(TableName target) throws SQLException {
+        return all(target).stream()
+                .collect(
+                        Collectors.toMap(
+                                Rename::from, Rename::to, (earlier, later) -> later, HashMap::new));
+    }
+
+    private List<Rename> all(TableName target) throws SQLException {
         if (!schema.exists(session, OwnTable.RENAMED_COLUMNS)) {
-            return Map.of();
+            return List.of();
         }
         return session
                 .query(
@@ -79,8 +94,8 @@ public record RenamedColumns(Session session, StagingSchema schema) {
                                         new SourceTime(row.getLong(3), row.getLong(4))),
                         target.toString())
                 .stream()
-                .filter(rename -> !rename.from().equals(rename.to()) && wanted.test(rename))
-                .collect(Collectors.toMap(Rename::from, Rename::to, (earlier, later) -> earlier));
+                .filter(rename -> !rename.from().equals(rename.to()))
+                .toList();
     }
 
     private TableName table() {

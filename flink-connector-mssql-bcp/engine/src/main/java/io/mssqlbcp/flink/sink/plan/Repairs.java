@@ -265,6 +265,11 @@ public final class Repairs {
         return TableStructure.rowIndexes(session, table().name());
     }
 
+    /** The dropped columns that it asks to rename. */
+    public List<String> inTheWay() {
+        return inTheWay;
+    }
+
     public boolean areNeeded() {
         return !causes.isEmpty() || !vanished.isEmpty();
     }

@@ -169,7 +169,14 @@ public record SourceMemory(
      */
     public SourceMemory in(ColumnNames target) throws SQLException {
         List<String> old = columns.stream().map(Column::name).toList();
-        List<String> names = target.of(old, rename -> !rename.time().isBefore(asOf));
+        List<String> names =
+                target.of(
+                        old,
+                        rename ->
+                                !rename.time().isBefore(asOf)
+                                        && !(asOf.isKnown()
+                                                && asOf.equals(rename.time())
+                                                && old.contains(rename.to())));
         Map<String, Column> renamed = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
             Column was = columns.get(i);

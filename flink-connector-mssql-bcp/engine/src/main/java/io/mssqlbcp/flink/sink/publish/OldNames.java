@@ -12,7 +12,6 @@ import io.mssqlbcp.flink.types.SqlColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -39,7 +38,7 @@ record OldNames(Map<String, String> renames, ScratchTables scratch) {
         if (messages.stream().map(OldNames::columnsOf).allMatch(present::containsAll)) {
             return messages;
         }
-        Map<String, String> renames = new HashMap<>(renamed.of(table.name(), any -> true));
+        Map<String, String> renames = renamed.lastOf(table.name());
         forgetUsed(renames, remembered, present);
         List<Message> current = new ArrayList<>();
         for (Message message : messages) {

@@ -166,7 +166,10 @@ final class ReplicatedTable {
         SchemaChange change = share.plan().change(name, before, List.of(), session.dialect());
         Repairs repairs = new Repairs(session, change);
         repairs.compare(memory, version, renamed);
-        if (repairs.areNeeded()) {
+        if (!repairs.inTheWay().isEmpty()) {
+            // The load's rows have that name already, so a rename would take them along.
+            gap = Gaps.unfilled(repairs.inTheWay().get(0));
+        } else if (repairs.areNeeded()) {
             demands.forEach(demand -> change.fit(demand, share.settings()));
             try (Session apart = Session.autoCommit(session.connector())) {
                 throw new PermanentException(
