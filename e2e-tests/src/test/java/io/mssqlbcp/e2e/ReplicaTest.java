@@ -467,4 +467,58 @@ class ReplicaTest extends ManyTablesTestBase {
         assertThat(rows()).containsExactly("1|1", "1|2", "2|1");
         assertThat(advice("t")).contains("former key");
     }
+
+    @Test
+    void repeatedRowFindsItsRenamedColumnAlsoOnceTheOldNameIsInUseAgain() throws Exception {
+        String old = "@1 insert t(*id INT; a INT) 1|1";
+        mended("If it is, run: ", old, "@2 insert t(*id INT; b INT) 2|2");
+        sync(List.of("@3 insert t(*id INT; b INT; a INT) 3|3|33"));
+
+        sync(List.of(old));
+
+        assertThat(db.lines("SELECT id, a, b FROM $.t ORDER BY id"))
+                .containsExactly("1|null|1", "2|null|2", "3|33|3");
+    }
+
+    @Test
+    void columnThatGetsItsOldNameBackMayBeAnotherOne() throws Exception {
+        String[] lines = {
+            "@1 insert t(*id INT; a INT) 1|1",
+            "@2 insert t(*id INT; b INT) 2|2",
+            "@3 insert t(*id INT; a INT) 3|3"
+        };
+        db.run(
+                Changes.advised(
+                        assertFails(() -> sync(List.of(lines))).actual(), "If it is, run: "));
+
+        mended("If it is not, run: ", lines);
+
+        assertThat(db.lines("SELECT id, a, b FROM $.t ORDER BY id"))
+                .containsExactly("1|null|1", "2|null|2", "3|3|null");
+    }
+
+    @Test
+    void retriedRowGetsWhatTheSourceHasDoneToItsColumnsSince() throws Exception {
+        String first = " t(*id INT; s VARCHAR(1); a INT) ";
+        sync(List.of("@1 insert" + first + "1|long|1", "@1 insert" + first + "2|x|2"), SKIP);
+        mended("If it is, run: ", "@2 insert t(*id INT; s VARCHAR(9); b INT) 3|x|3");
+        sync(List.of("@3 insert t(*id INT; s VARCHAR(9); b INT; n INT=7) 4|x|4|8"));
+
+        session().rows("CALL sys.retry_rejected('$.t', true)");
+
+        assertThat(rows()).containsExactly("1|long|1|7", "2|x|2|7", "3|x|3|7", "4|x|4|8");
+    }
+
+    @Test
+    void rejectedRowIsHeldOnceItsRenamedColumnsNameIsInUseAgain() throws Exception {
+        String first = " t(*id INT; s VARCHAR(1); a INT) ";
+        sync(List.of("@1 insert" + first + "1|long|1", "@1 insert" + first + "2|x|2"), SKIP);
+        mended("If it is, run: ", "@2 insert t(*id INT; s VARCHAR(9); b INT) 3|x|3");
+        sync(List.of("@3 insert t(*id INT; s VARCHAR(9); b INT; a INT) 4|x|4|8"));
+
+        assertThat(session().rows("CALL sys.retry_rejected('$.t', true)"))
+                .map(row -> row.getField(0))
+                .containsExactly("HELD");
+        assertThat(advice("t")).contains("can no longer be retried");
+    }
 }

@@ -3,6 +3,7 @@ package io.mssqlbcp.e2e.debezium;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.mssqlbcp.e2e.Changes;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.regex.Matcher;
@@ -274,5 +275,24 @@ class DebeziumAdviceTest extends DebeziumTestBase {
 
         assertThat(db.column("SELECT c FROM $.t ORDER BY c"))
                 .containsExactly("first2", "last2", "true2");
+    }
+
+    @Test
+    void skippedMessageDoesNotTakeAnOldNameForTheRenamedColumn() throws Exception {
+        String renamed =
+                message("c", null, TEXT, "'b'", at(2))
+                        .replace("\"c\":", "\"d\":")
+                        .replace("\"field\":\"c\"", "\"field\":\"d\"");
+        List<String> renaming = List.of(message("c", null, TEXT, "'a'", at(1)), renamed);
+        db.run(Changes.advised(assertFails(() -> apply(renaming)).actual(), "If it is, run: "));
+        apply(renaming);
+        apply(List.of(message("c", null, TEXT + ",'default':'G'", "'G'", at(3))), SKIP);
+
+        assertThat(retry("debezium.trust-defaults=true")).containsExactly("REJECTED 1");
+        db.run("ALTER TABLE $.t ADD c nvarchar(max)");
+        assertThat(retry("debezium.trust-defaults=true")).containsExactly("LOADED 1");
+
+        assertThat(db.lines("SELECT c, d FROM $.t"))
+                .containsExactlyInAnyOrder("null|a", "null|b", "G|null");
     }
 }

@@ -43,7 +43,7 @@ final class ChangingSource {
         final Map<String, Set<Object>> writtenWithout = new HashMap<>();
 
         private final boolean keyed;
-        private final Set<String> used = new HashSet<>();
+
         private String type = "int32";
 
         Table(String name, boolean keyed) {
@@ -78,15 +78,13 @@ final class ChangingSource {
                             .orElse(fresh);
             int kind = random.nextInt(8);
             if (!columns.containsKey(column)) {
-                // Nothing would tell an old name that comes back after its rename from a row of
-                // before that.
-                add(used.contains(column) ? fresh : column);
+                add(column);
             } else if (kind == 0) {
                 columns.put(successor, columns.remove(column));
                 rows.forEach(row -> row.put(successor, row.remove(column)));
                 writtenWithout.remove(successor);
                 renamed.add(name + " " + column + " " + successor);
-                used.add(column);
+
             } else if (kind == 1) {
                 drop(column);
                 add(successor);

@@ -109,7 +109,7 @@ record RetriedRow(
     }
 
     /** Whether it is from a sink of many tables, for which another spelling is another key. */
-    boolean hasExactKey() {
+    boolean isOfReplica() {
         return shape.options().containsKey(MssqlSyncOptions.TARGET.key());
     }
 

@@ -33,6 +33,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,9 +81,14 @@ final class RetryTransaction {
     RetryReport run(LocalLoad load) throws SQLException {
         LaterLoads later = LaterLoads.of(session, rejected.schema(), table.name());
         reportHeld();
-        List<RetriedRow> rows = read();
+        RetriedChanges changes = new RetriedChanges(catalog, session, table);
+        List<RetriedRow> read = read(changes);
+        Set<Long> stored = leaveOutdated(read, later);
+        List<RetriedRow> rows =
+                undecided(read).stream()
+                        .map(row -> changes.filled(row, stored.contains(row.id())))
+                        .toList();
         Map<RetriedRow.Shape, TablePlan> plans = plan(rows);
-        leaveOutdated(undecided(rows), later);
         List<LocalLoad.Rows> encoded = new ArrayList<>();
         plans.forEach(
                 (shape, plan) ->
@@ -162,7 +168,7 @@ final class RetryTransaction {
      * Oldest change first. Within a load, the ids are in the order in which rows were refused. A
      * row that has waited has put a hold on all that are older, so it goes before the rest.
      */
-    private List<RetriedRow> read() throws SQLException {
+    private List<RetriedRow> read(RetriedChanges changes) throws SQLException {
         List<RejectedRows.Stored> all = new ArrayList<>(rejected.withoutHold(table.name()));
         Map<String, Long> firstIds = new HashMap<>();
         all.forEach(row -> firstIds.putIfAbsent(row.loadId(), row.id()));
@@ -176,11 +182,11 @@ final class RetryTransaction {
                                                         : requireNonNull(
                                                                 firstIds.get(row.loadId())))
                         .thenComparingLong(RejectedRows.Stored::order));
-        RetriedMessages messages = new RetriedMessages(catalog, session, table);
+
         List<RetriedRow> rows = new ArrayList<>();
         for (RejectedRows.Stored row : all) {
             try {
-                rows.add(RetriedRow.of(messages.read(row, given), rows.size(), table));
+                rows.add(RetriedRow.of(changes.read(row, given), rows.size(), table));
             } catch (Unreadable | ValidationException e) {
                 reject(row.id(), e);
             }
@@ -217,9 +223,10 @@ final class RetryTransaction {
 
     /**
      * Leaves the changes that a newer one has, or may have, followed, and those that would hit
-     * another key's row.
+     * another key's row. Returns the ids of those whose keys the table has.
      */
-    private void leaveOutdated(List<RetriedRow> rows, LaterLoads later) throws SQLException {
+    private Set<Long> leaveOutdated(List<RetriedRow> rows, LaterLoads later) throws SQLException {
+        Set<Long> stored = new HashSet<>();
         ScratchTables scratch = new ScratchTables(session);
         List<RetriedRow> keyed = rows.stream().filter(row -> !row.shape().key().isEmpty()).toList();
         for (List<RetriedRow> alike : Lists.groupBy(keyed, row -> row.shape().key()).values()) {
@@ -243,13 +250,13 @@ final class RetryTransaction {
                         table.name(), keys.idsOlderThan(keys.rows()), RejectedKeys.NEWER_CHANGE);
                 older.forEach(id -> leave(id, RejectedKeys.NEWER_CHANGE + NO_HOLD));
             }
-            Set<Long> stored = found(keys.idsIn(table.name().toString()));
+            stored.addAll(found(keys.idsIn(table.name().toString())));
             Set<Long> lookAlikes =
-                    alike.stream().anyMatch(RetriedRow::hasExactKey)
+                    alike.stream().anyMatch(RetriedRow::isOfReplica)
                             ? found(keys.idsSpelledOtherwiseIn(table.name()))
                             : Set.of();
             for (RetriedRow row : alike) {
-                if (row.hasExactKey() && lookAlikes.contains(row.id())) {
+                if (row.isOfReplica() && lookAlikes.contains(row.id())) {
                     report.add(row.id(), "REJECTED", RivalKeys.REASON);
                 }
                 // A row that names no load is older than the ledger's word on its table.
@@ -265,6 +272,7 @@ final class RetryTransaction {
         }
         scratch.drop();
         session.runDeferred();
+        return stored;
     }
 
     private Set<Long> found(String ids) throws SQLException {

@@ -27,7 +27,8 @@ class ShownTablesTest {
                         false,
                         false,
                         false,
-                        maskedKey);
+                        maskedKey,
+                        false);
         TableDescription table =
                 new TableDescription(
                         new TableName("dbo", "t"),

@@ -9,12 +9,9 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.runtime.state.FunctionInitializationContext;
 import org.apache.flink.runtime.state.FunctionSnapshotContext;
 import org.apache.flink.streaming.api.checkpoint.CheckpointedFunction;
-import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +38,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
     public MessageReader(Options options) {
         this.options = options;
         this.trustsOrder = options.get(MssqlDebeziumOptions.TRUST_ORDER);
-        // It refuses bad options before the job starts.
-        this.messages = new Messages(options);
+        Messages.check(options);
     }
 
     /** Null if truncates are to be applied. Skipping one would leave a whole table wrong. */
@@ -60,13 +56,7 @@ public final class MessageReader extends RichFlatMapFunction<RowData, ChangeReco
         messages = new Messages(options);
         logs = new HashMap<>();
         // A partition may go to any subtask.
-        state =
-                new SimpleVersionedListState<>(
-                        context.getOperatorStateStore()
-                                .getUnionListState(
-                                        new ListStateDescriptor<>(
-                                                "logs", BytePrimitiveArraySerializer.INSTANCE)),
-                        TableLog.FORMAT);
+        state = TableLog.FORMAT.state(context.getOperatorStateStore()::getUnionListState, "logs");
         state.get().forEach(log -> logs.merge(log.table, log, TableLog::merge));
     }
 

@@ -63,12 +63,16 @@ public final class Messages {
     record Read(Envelope message, boolean keyed, List<ChangeRecord> changes) {}
 
     public Messages(Options options) {
+        check(options);
+        this.options = options;
+        this.placeholders = new Placeholders(options);
+    }
+
+    static void check(Options options) {
         options.require(
                 MssqlDebeziumOptions.VARIABLE_SCALE,
                 scale -> scale >= 0 && scale <= DecimalType.MAX_PRECISION,
                 "from 0 to 38");
-        this.options = options;
-        this.placeholders = new Placeholders(options);
     }
 
     /** A message as {@code rejected_rows} has it. */

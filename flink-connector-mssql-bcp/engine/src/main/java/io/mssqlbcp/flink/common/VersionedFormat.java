@@ -3,13 +3,18 @@ package io.mssqlbcp.flink.common;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.types.StringValue;
 import org.apache.flink.util.function.BiConsumerWithException;
+import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.SupplierWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
 
@@ -58,6 +63,16 @@ public class VersionedFormat<T> implements SimpleVersionedSerializer<T> {
                             + " release.");
         }
         return reader.read(stored, new DataInputDeserializer(bytes));
+    }
+
+    /** An operator's state of such values, from one of its store's methods. */
+    public ListState<T> state(
+            FunctionWithException<ListStateDescriptor<byte[]>, ListState<byte[]>, Exception> store,
+            String name)
+            throws Exception {
+        return new SimpleVersionedListState<>(
+                store.apply(new ListStateDescriptor<>(name, BytePrimitiveArraySerializer.INSTANCE)),
+                this);
     }
 
     public static <E> void writeList(

@@ -8,8 +8,10 @@ import io.mssqlbcp.flink.types.ResultRows;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.SqlType;
 import java.time.Duration;
+import java.time.format.DateTimeFormatter;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -18,6 +20,10 @@ import org.apache.flink.table.api.ValidationException;
 /** The one place where names become T-SQL text. */
 public final class Sql {
     public static final int MAX_NAME_LENGTH = 128;
+
+    /** A time as text that casts to {@code datetime2(3)} in every language. */
+    public static final DateTimeFormatter MILLIS =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT);
 
     private Sql() {}
 

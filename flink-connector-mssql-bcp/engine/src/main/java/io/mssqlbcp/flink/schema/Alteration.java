@@ -35,17 +35,11 @@ public record Alteration(Session session, TableName table) {
     public void modifyColumn(TableDescription.Column old, SqlColumn column) throws SQLException {
         Optional<TableName> alias =
                 column.type().equals(old.type()) ? aliasOf(column.name()) : Optional.empty();
-        boolean sparse =
-                new CatalogViews(session)
-                        .has(
-                                "sys.columns WHERE object_id = OBJECT_ID(?) AND name = ? AND"
-                                        + " is_sparse = 1",
-                                table.toString(),
-                                column.name());
+
         String definition =
                 alias.map(type -> Sql.definition(column, type.toString()))
                         .orElse(Sql.definition(table, column));
-        alterTable("ALTER COLUMN " + definition + (sparse ? " SPARSE" : ""));
+        alterTable("ALTER COLUMN " + definition + (old.sparse() ? " SPARSE" : ""));
     }
 
     private Optional<TableName> aliasOf(String column) throws SQLException {

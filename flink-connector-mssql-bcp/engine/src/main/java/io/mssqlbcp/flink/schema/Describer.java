@@ -214,7 +214,7 @@ public record Describer(Session session) {
                         """
                         SELECT name, TYPE_NAME(user_type_id), TYPE_NAME(system_type_id), max_length, precision, scale, collation_name,
                           {codePage}, is_nullable, is_identity, is_computed,
-                          generated_always_type, default_object_id, encryption_type, is_masked, is_hidden, object_id
+                          generated_always_type, default_object_id, encryption_type, is_masked, is_hidden, object_id, is_sparse
                         FROM {sys}.columns WHERE object_id IN (IDS) ORDER BY column_id\
                         """,
                         session.dialect().codePage(),
@@ -260,7 +260,8 @@ public record Describer(Session session) {
                 row.getBoolean(10),
                 generated,
                 row.getInt(13) != 0,
-                row.getBoolean(15));
+                row.getBoolean(15),
+                row.getBoolean(18));
     }
 
     private int dimensions(TableGroup tables, int table, String column) throws SQLException {

@@ -48,7 +48,8 @@ public record TableDescription(
             boolean identity,
             boolean generated,
             boolean hasDefault,
-            boolean masked)
+            boolean masked,
+            boolean sparse)
             implements Serializable {
         /** One that the connector has yet to make. */
         public static Column of(SqlColumn column) {
@@ -57,6 +58,7 @@ public record TableDescription(
                     column.type().toString(),
                     column.type(),
                     column.nullable(),
+                    false,
                     false,
                     false,
                     false,
@@ -154,6 +156,13 @@ public record TableDescription(
     public boolean isIdentity(String columnName) {
         return columns.stream()
                 .anyMatch(column -> column.identity() && column.name().equals(columnName));
+    }
+
+    /** Whether it has such a column, and an {@code UPDATE} may set that. */
+    public boolean isWritable(String columnName) {
+        return column(columnName)
+                .filter(found -> found.type() != null && !found.generated() && !found.identity())
+                .isPresent();
     }
 
     public boolean pointsToItself() {

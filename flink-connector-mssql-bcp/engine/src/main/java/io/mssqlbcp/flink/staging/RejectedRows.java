@@ -56,7 +56,22 @@ public record RejectedRows(Session session, StagingSchema schema) {
             long order,
             @Nullable String options,
             boolean fromFile,
-            LocalDateTime time) {}
+            LocalDateTime time) {
+        /** The same row, read another way. */
+        public Stored with(
+                String otherJson, @Nullable String otherOperation, @Nullable String otherOptions) {
+            return new Stored(
+                    id,
+                    otherJson,
+                    otherOperation,
+                    keyJson,
+                    loadId,
+                    order,
+                    otherOptions,
+                    fromFile,
+                    time);
+        }
+    }
 
     /** One of the first rows that have a hold, and how many have it. */
     public record Held(String hold, long id, long count) {}
@@ -135,7 +150,8 @@ public record RejectedRows(Session session, StagingSchema schema) {
     }
 
     /**
-     * The source has dropped a column and added it again. Returns whether that concerns any row.
+     * The source has given a new column the name of one that it had dropped or renamed. Returns
+     * whether that concerns any row.
      */
     public boolean holdOldValues(TableName target) throws SQLException {
         if (!takesHolds()
@@ -147,8 +163,8 @@ public record RejectedRows(Session session, StagingSchema schema) {
         holdWhere(
                 target,
                 "",
-                "It may have the value of a column that the source has dropped and added again"
-                        + " since.");
+                "It may have the value of an old column whose name the source has given to a new"
+                        + " one since.");
         return true;
     }
 

@@ -6,19 +6,36 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.CatalogViews;
 import io.mssqlbcp.flink.schema.Ddl;
+import io.mssqlbcp.flink.schema.Names;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
+import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table that lists the columns which a user has been asked to rename, by their ids. Rows with
  * the old name come again once the job restarts, and must find the column under its new one.
  */
-public record RenamedColumns(Session session, StagingSchema schema) {
+public final class RenamedColumns {
+    private final Session session;
+    private final StagingSchema schema;
+
+    /**
+     * The old names in all tables, as {@link Names#words}. They are read once, since a job stops
+     * when it adds one.
+     */
+    private @Nullable Set<String> oldNames;
+
+    public RenamedColumns(Session session, StagingSchema schema) {
+        this.session = session;
+        this.schema = schema;
+    }
+
     /** A column that has been renamed, and the time of the source's first row with its new name. */
     public record Rename(String from, String to, SourceTime time) {}
 
@@ -57,25 +74,37 @@ public record RenamedColumns(Session session, StagingSchema schema) {
     }
 
     /**
-     * The present names of those that have been renamed, by their old ones. Of two with one old
-     * name, the earlier counts.
+     * The present names by the old ones. Of two columns with one old name, the later one counts.
      */
-    public Map<String, String> of(TableName target, Predicate<Rename> wanted) throws SQLException {
-        return all(target).stream()
-                .filter(wanted)
-                .collect(Collectors.toMap(Rename::from, Rename::to, (earlier, later) -> earlier));
-    }
-
-    /** The same for the columns that have had those names last. */
     public Map<String, String> lastOf(TableName target) throws SQLException {
-        return all(target).stream()
+        return of(target).stream()
                 .collect(
                         Collectors.toMap(
                                 Rename::from, Rename::to, (earlier, later) -> later, HashMap::new));
     }
 
-    private List<Rename> all(TableName target) throws SQLException {
-        if (!schema.exists(session, OwnTable.RENAMED_COLUMNS)) {
+    /** False if no column has had one of these names, which spares most tables a query. */
+    public boolean mayHave(Collection<String> names) throws SQLException {
+        Set<String> listed = oldNames();
+        return !listed.isEmpty() && names.stream().map(Names::words).anyMatch(listed::contains);
+    }
+
+    private Set<String> oldNames() throws SQLException {
+        if (oldNames == null) {
+            oldNames =
+                    schema.exists(session, OwnTable.RENAMED_COLUMNS)
+                            ? Set.copyOf(
+                                    session.query(
+                                            "SELECT old_name FROM " + table(),
+                                            row -> Names.words(row.getString(1))))
+                            : Set.of();
+        }
+        return oldNames;
+    }
+
+    /** Those of a table, oldest first. */
+    public List<Rename> of(TableName target) throws SQLException {
+        if (oldNames().isEmpty()) {
             return List.of();
         }
         return session

@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.staging;
 
 import static java.util.stream.Collectors.joining;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.BatchedUpdate;
 import io.mssqlbcp.flink.connection.Session;
@@ -15,13 +16,10 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.UUID;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
@@ -33,9 +31,6 @@ import org.jspecify.annotations.Nullable;
 public record Replicas(Session session, StagingSchema schema) {
     private static final int MAX_SOURCE = 4000;
     private static final int MAX_TEXT = 400;
-    private static final DateTimeFormatter TIME =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT)
-                    .withZone(ZoneOffset.UTC);
 
     /**
      * One of its rows.
@@ -83,7 +78,10 @@ public record Replicas(Session session, StagingSchema schema) {
         return StringUtils.left(String.join(".", name), MAX_SOURCE);
     }
 
-    /** Those of these tables, and of any whose names differ only in case. The table must exist. */
+    /**
+     * Those of these tables, and of any whose names differ only in case, the last loaded first. The
+     * table must exist.
+     */
     public List<Replica> of(Collection<TableName> targets) throws SQLException {
         return targets.isEmpty()
                 ? List.of()
@@ -92,18 +90,22 @@ public record Replicas(Session session, StagingSchema schema) {
                                         .map(target -> Sql.literal(WaitingRows.idOf(target)))
                                         .collect(joining(", ", " WHERE target_id IN (", ")")))
                         .stream()
+                        .sorted(Comparator.comparing(Status::loadedAt).reversed())
                         .map(Status::replica)
                         .toList();
     }
 
-    /** The row of a source and its present target. */
-    public Optional<Replica> find(TableName target, List<String> source) throws SQLException {
-        return of(List.of(target)).stream()
-                .filter(row -> row.source().equals(sourceOf(source)) && row.table() == Table.SAME)
-                .findFirst();
+    /**
+     * The same without the rows of tables that are gone, and whether or not there is a table of
+     * replicas.
+     */
+    public List<Replica> findAll(Collection<TableName> targets) throws SQLException {
+        return exists()
+                ? of(targets).stream().filter(row -> row.table() == Table.SAME).toList()
+                : List.of();
     }
 
-    public boolean exists() throws SQLException {
+    private boolean exists() throws SQLException {
         return schema.exists(session, OwnTable.REPLICAS);
     }
 
@@ -155,66 +157,83 @@ public record Replicas(Session session, StagingSchema schema) {
                 new Ledger.Effects(row.getLong(13), row.getLong(14), row.getLong(15), 0));
     }
 
-    /** Adds a row for one that has none. An {@link #update} must follow. */
-    public BatchedUpdate insert(Replica replica) {
-        return new BatchedUpdate(
-                Sql.of(
-                        """
-                        INSERT INTO {table} (target_id, source_id, target, source, table_id, sink_id, source_schema, source_position, gap,
-                          load_count, inserted_count, updated_count, deleted_count, loaded_at)
-                        VALUES (CAST(? AS uniqueidentifier), CAST(? AS uniqueidentifier), '', ?, 0, CAST(? AS uniqueidentifier), 0x, '', '', 0, 0, 0, 0, SYSUTCDATETIME())\
-                        """,
-                        schema.table(OwnTable.REPLICAS)),
-                List.of(
-                        targetId(replica),
-                        sourceId(replica),
-                        replica.source(),
-                        replica.sinkId().toString()));
-    }
-
-    /** Records a load. Without a known {@code time} the last one stays, and so does its lag. */
-    public BatchedUpdate update(
+    /**
+     * Records a load, in a new row if it is the first. Without a known {@code time} the last one
+     * stays, and so does its lag.
+     */
+    public BatchedUpdate record(
             Replica replica, SourceTime time, String position, Ledger.Effects effects) {
-        List<Object> parameters =
+        boolean first = replica.loads() == 1;
+        String target = replica.target().toString();
+        List<Value> values =
                 new ArrayList<>(
                         List.of(
-                                replica.target().toString(),
-                                replica.target().toString(),
-                                replica.sinkId().toString(),
-                                replica.memory().array(),
-                                StringUtils.left(replica.gap(), MAX_TEXT),
-                                effects.inserted(),
-                                effects.updated(),
-                                effects.deleted()));
-        if (time.isKnown()) {
-            parameters.addAll(
-                    List.of(
-                            TIME.format(Instant.ofEpochMilli(time.millis())),
-                            time.ageMillis(),
-                            StringUtils.left(position, MAX_TEXT)));
+                                new Value("target", "?", target),
+                                new Value("table_id", "COALESCE(OBJECT_ID(?), 0)", target),
+                                Value.of("sink_id", replica.sinkId()),
+                                new Value("source_schema", "?", replica.memory().array()),
+                                new Value("gap", "?", StringUtils.left(replica.gap(), MAX_TEXT)),
+                                new Value("load_count", "?", replica.loads())));
+        values.add(Value.sum("inserted_count", first, effects.inserted()));
+        values.add(Value.sum("updated_count", first, effects.updated()));
+        values.add(Value.sum("deleted_count", first, effects.deleted()));
+        if (time.isKnown() || first) {
+            values.add(
+                    new Value(
+                            "source_position",
+                            "?",
+                            time.isKnown() ? StringUtils.left(position, MAX_TEXT) : ""));
         }
-        parameters.addAll(List.of(targetId(replica), sourceId(replica)));
+        if (time.isKnown()) {
+            values.add(
+                    new Value(
+                            "source_time",
+                            "CAST(? AS datetime2(3))",
+                            Sql.MILLIS.format(
+                                    Instant.ofEpochMilli(time.millis()).atOffset(ZoneOffset.UTC))));
+            values.add(new Value("lag_ms", "?", time.ageMillis()));
+        }
+        List<Value> key =
+                List.of(
+                        Value.of("target_id", WaitingRows.idOf(replica.target())),
+                        Value.of(
+                                "source_id",
+                                UUID.nameUUIDFromBytes(
+                                        replica.source().getBytes(StandardCharsets.UTF_8))));
+        if (first) {
+            values.add(new Value("source", "?", replica.source()));
+        }
+        List<Value> all = Lists.concat(values, key);
+        TableName table = schema.table(OwnTable.REPLICAS);
         return new BatchedUpdate(
-                Sql.of(
-                        """
-                        UPDATE {table} SET target = ?, table_id = COALESCE(OBJECT_ID(?), 0), sink_id = CAST(? AS uniqueidentifier), source_schema = ?,
-                          gap = ?, load_count = load_count + 1, inserted_count = inserted_count + ?, updated_count = updated_count + ?,
-                          deleted_count = deleted_count + ?, loaded_at = SYSUTCDATETIME(){progress}
-                        WHERE target_id = CAST(? AS uniqueidentifier) AND source_id = CAST(? AS uniqueidentifier)\
-                        """,
-                        schema.table(OwnTable.REPLICAS),
-                        time.isKnown()
-                                ? ", source_time = CAST(? AS datetime2(3)), lag_ms = ?,"
-                                        + " source_position = ?"
-                                : ""),
-                parameters);
+                first
+                        ? Sql.of(
+                                "INSERT INTO {table} (loaded_at, {columns}) VALUES"
+                                        + " (SYSUTCDATETIME(), {values})",
+                                table,
+                                all.stream().map(Value::column).collect(joining(", ")),
+                                all.stream().map(Value::sql).collect(joining(", ")))
+                        : Sql.of(
+                                "UPDATE {table} SET loaded_at = SYSUTCDATETIME(), {values} WHERE"
+                                        + " {key}",
+                                table,
+                                values.stream().map(Value::equation).collect(joining(", ")),
+                                key.stream().map(Value::equation).collect(joining(" AND "))),
+                all.stream().map(Value::parameter).toList());
     }
 
-    private static String targetId(Replica replica) {
-        return WaitingRows.idOf(replica.target()).toString();
-    }
+    /** A column's value, as T-SQL with one parameter. */
+    private record Value(String column, String sql, Object parameter) {
+        static Value of(String column, UUID id) {
+            return new Value(column, "CAST(? AS uniqueidentifier)", id.toString());
+        }
 
-    private static String sourceId(Replica replica) {
-        return UUID.nameUUIDFromBytes(replica.source().getBytes(StandardCharsets.UTF_8)).toString();
+        static Value sum(String column, boolean first, long more) {
+            return new Value(column, first ? "?" : column + " + ?", more);
+        }
+
+        String equation() {
+            return column + " = " + sql;
+        }
     }
 }

@@ -57,8 +57,9 @@ public final class GroupCollector extends AbstractCollector
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
-        heldState = StateFormat.LOAD.state(context, "held");
-        remindersState = StateFormat.LOAD.state(context, "reminders");
+        heldState = StateFormat.LOAD.state(context.getOperatorStateStore()::getListState, "held");
+        remindersState =
+                StateFormat.LOAD.state(context.getOperatorStateStore()::getListState, "reminders");
 
         held = new ArrayList<>();
         reminders = new LinkedHashMap<>();

@@ -43,7 +43,8 @@ final class KnownSources {
     KnownSources(JobSink sink, SyncRules rules, StateInitializationContext context)
             throws Exception {
         this.sink = sink;
-        this.state = StateFormat.MESSAGE.state(context, "sources");
+        this.state =
+                StateFormat.MESSAGE.state(context.getOperatorStateStore()::getListState, "sources");
         for (Message known : state.get()) {
             // Excluding a table frees its target.
             if (known instanceof Message.Source source && rules.selects(source.name())) {

@@ -67,7 +67,9 @@ public final class LoadCollector extends AbstractCollector
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
-        state = StateFormat.COLLECTOR.state(context, "collector");
+        state =
+                StateFormat.COLLECTOR.state(
+                        context.getOperatorStateStore()::getListState, "collector");
 
         RunId run = sink.run(getRuntimeContext().getJobInfo());
 

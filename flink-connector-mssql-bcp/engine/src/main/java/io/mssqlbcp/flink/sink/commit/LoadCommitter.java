@@ -14,16 +14,12 @@ import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.publish.LoadTransaction;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
-import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.writer.BusySignal;
 import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.OwnTable;
-import io.mssqlbcp.flink.staging.RejectedRows;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -65,7 +61,7 @@ public final class LoadCommitter implements Committer<Load> {
     private final LoadTransaction transaction;
     private final BusySignal busy;
     private final boolean signals;
-    private final Set<TableName> existing = new HashSet<>();
+    private final Set<SinkAccount> prepared = new HashSet<>();
 
     private final JobInfo jobInfo;
     private final UnpublishedLoads unpublished = new UnpublishedLoads();
@@ -349,25 +345,12 @@ public final class LoadCommitter implements Committer<Load> {
         sent = List.of();
     }
 
+    /** Before the transaction, so that their DDL keeps no other job waiting. */
     private void ensureTables(Load load) throws SQLException {
         SinkAccount account = account(load);
-        StagingSchema staging = account.sink.settings().staging();
-        if (!existing.contains(staging.table(OwnTable.LEDGER))) {
-            account.ledger.ensureExists();
-            existing.add(staging.table(OwnTable.LEDGER));
-        }
-        if (!existing.contains(staging.table(OwnTable.REJECTED_ROWS))
-                && (account.sink.settings().skipsBadRows()
-                        || load.batches()
-                                .anyMatch(batch -> batch.isFor(Batch.Destination.REJECTED_ROWS)))) {
-            new RejectedRows(session, staging).ensureExists();
-            existing.add(staging.table(OwnTable.REJECTED_ROWS));
-        }
-        if (!existing.contains(staging.table(OwnTable.REPLICAS))
-                && account.sink.plan() instanceof SyncPlan) {
-            staging.ensure(session, OwnTable.REPLICA_LOADS);
-            staging.ensure(session, OwnTable.REPLICAS);
-            existing.add(staging.table(OwnTable.REPLICAS));
+        if (!prepared.contains(account)) {
+            account.ensureTables();
+            prepared.add(account);
         }
     }
 

@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.RunId;
+import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.ForeignKeyWait;
 import io.mssqlbcp.flink.sink.state.Batch;
@@ -12,6 +13,9 @@ import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.WaitingBatch;
 import io.mssqlbcp.flink.staging.Ledger;
+import io.mssqlbcp.flink.staging.OwnTable;
+import io.mssqlbcp.flink.staging.RejectedRows;
+import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.staging.WaitingRows;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -49,6 +53,21 @@ final class SinkAccount {
         this.ledger = ledger;
         this.protocol = new LedgerProtocol(sink.settings(), run, session, ledger);
         this.housekeeper = new Housekeeper(sink.settings(), run, session);
+    }
+
+    /**
+     * Makes the connector's own tables that the sink's options call for, or brings them up to date.
+     */
+    void ensureTables() throws SQLException {
+        StagingSchema staging = sink.settings().staging();
+        ledger.ensureExists();
+        if (sink.settings().skipsBadRows()) {
+            new RejectedRows(session, staging).ensureExists();
+        }
+        if (sink.plan() instanceof SyncPlan) {
+            staging.ensure(session, OwnTable.REPLICA_LOADS);
+            staging.ensure(session, OwnTable.REPLICAS);
+        }
     }
 
     long waitingRows() {

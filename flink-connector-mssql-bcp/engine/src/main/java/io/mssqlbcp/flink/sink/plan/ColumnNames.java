@@ -1,46 +1,86 @@
 package io.mssqlbcp.flink.sink.plan;
 
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.schema.Names;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.staging.RenamedColumns;
+import io.mssqlbcp.flink.staging.RenamedColumns.Rename;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a target's columns for a source's fields, as every sink does, and also those that a user
  * has renamed when a job asked for it.
- *
- * @param target null if there is no such table
  */
-public record ColumnNames(@Nullable TableDescription target, RenamedColumns renamed) {
+public final class ColumnNames {
+    private final @Nullable TableDescription target;
+    private final RenamedColumns renamed;
+
+    /** Those of the target, once they have been needed. */
+    private @Nullable List<Rename> allRenames;
+
     /**
-     * The column of each field. One that has none keeps its own name.
-     *
-     * @param applies whether the fields are from before a rename
+     * @param target null if there is no such table
      */
-    public List<String> of(List<String> fields, Predicate<RenamedColumns.Rename> applies)
+    public ColumnNames(@Nullable TableDescription target, RenamedColumns renamed) {
+        this.target = target;
+        this.renamed = renamed;
+    }
+
+    /**
+     * The column of each field of a source's row. One that has none keeps its own name.
+     *
+     * @param until the time after which the same fields may mean other columns
+     */
+    public record Match(List<String> columns, SourceTime until) {}
+
+    /** For a row of that time. A field means the column that had its name then. */
+    public Match at(SourceTime time, List<String> fields, SourceMemory memory) throws SQLException {
+        return of(
+                fields,
+                rename -> memory.precedes(time, rename),
+                rename -> time.isBefore(rename.time()));
+    }
+
+    /**
+     * @param applies whether the fields may be from before a rename
+     * @param isSure whether they are known to be, so that a column which has the old name now is
+     *     another one
+     */
+    Match of(List<String> fields, Predicate<Rename> applies, Predicate<Rename> isSure)
             throws SQLException {
         if (target == null) {
-            return fields;
+            return new Match(fields, SourceTime.UNKNOWN);
         }
         List<String> known = target.columnNames();
-        if (Set.copyOf(known).containsAll(fields)) {
-            return fields;
-        }
         List<Integer> paired = Names.pair(fields, known);
-        Map<String, String> renames =
-                paired.contains(-1) ? renamed.of(target.name(), applies) : Map.of();
+        // Of two columns with one old name, the earlier one counts.
+        Map<String, Rename> renames = new LinkedHashMap<>();
+        if (renamed.mayHave(fields)) {
+            allRenames = allRenames == null ? renamed.of(target.name()) : allRenames;
+            allRenames.stream()
+                    .filter(paired.contains(-1) ? applies : applies.and(isSure))
+                    .forEach(rename -> renames.putIfAbsent(rename.from(), rename));
+        }
         List<String> oldNames = List.copyOf(renames.keySet());
-        List<Integer> moved =
+        List<Optional<Rename>> ofField =
                 fields.stream()
                         .map(field -> Names.closest(field, oldNames))
-                        .map(old -> old < 0 ? -1 : known.indexOf(renames.get(oldNames.get(old))))
+                        .map(
+                                old ->
+                                        Optional.ofNullable(
+                                                old < 0 ? null : renames.get(oldNames.get(old))))
+                        .toList();
+        List<Integer> moved =
+                ofField.stream()
+                        .map(rename -> rename.map(Rename::to).map(known::indexOf).orElse(-1))
                         .toList();
         List<Integer> found = new ArrayList<>(paired);
         for (int i = 0; i < fields.size(); i++) {
@@ -51,13 +91,16 @@ public record ColumnNames(@Nullable TableDescription target, RenamedColumns rena
         }
         for (int i = 0; i < fields.size(); i++) {
             // If the source has both names, the old one is a new column.
-            if (found.get(i) < 0 && !found.contains(moved.get(i))) {
+            if ((found.get(i) < 0 || ofField.get(i).filter(isSure).isPresent())
+                    && !found.contains(moved.get(i))) {
                 found.set(i, moved.get(i));
             }
         }
-        return Lists.indexes(fields.size()).stream()
-                .map(i -> found.get(i) < 0 ? fields.get(i) : known.get(found.get(i)))
-                .toList();
+        return new Match(
+                Lists.indexes(fields.size()).stream()
+                        .map(i -> found.get(i) < 0 ? fields.get(i) : known.get(found.get(i)))
+                        .toList(),
+                renames.values().stream().map(Rename::time).findFirst().orElse(SourceTime.UNKNOWN));
     }
 
     boolean has(String column) {

@@ -13,8 +13,8 @@ public final class Gaps {
             "Another table has taken the place of the one that was loaded.";
 
     public static final String HELD_ROWS =
-            "Its rejected rows can no longer be retried, as the source has dropped a column and"
-                    + " added it again.";
+            "Its rejected rows can no longer be retried, as the source has given a new column the"
+                    + " name of an old one.";
 
     public static final String FORMER_KEY =
             "A change by its former key has come after the key changed.";

@@ -34,12 +34,10 @@ public final class Repairs {
     private final SchemaChange change;
     private final List<String> causes = new ArrayList<>();
 
-    /**
-     * The columns of the keys to drop, and the statements that make those which take their place.
-     */
+    /** The columns of each key to drop. */
     private final List<List<String>> droppedKeys = new ArrayList<>();
 
-    /** Those that follow the changes of columns. */
+    /** The statements that follow the changes of columns. */
     private final List<String> lastStatements = new ArrayList<>();
 
     /** The columns that may have been renamed, and those that they may have become. */
@@ -133,8 +131,11 @@ public final class Repairs {
             String name = column.name();
             if (column.dropped()
                     && next.names().contains(name)
-                    && !renamed.of(table().name(), rename -> rename.time().equals(changedAt))
-                            .containsKey(name)) {
+                    && renamed.of(table().name()).stream()
+                            .noneMatch(
+                                    rename ->
+                                            rename.time().equals(changedAt)
+                                                    && rename.from().equals(name))) {
                 String spare =
                         Stream.iterate(name + "_dropped", taken -> taken + "_")
                                 .filter(free -> table().column(free).isEmpty())

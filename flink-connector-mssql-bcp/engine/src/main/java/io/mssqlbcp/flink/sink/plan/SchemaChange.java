@@ -178,7 +178,8 @@ public final class SchemaChange {
                 column.identity(),
                 column.generated(),
                 column.hasDefault(),
-                column.masked());
+                column.masked(),
+                column.sparse());
     }
 
     public boolean isNeeded() {

@@ -116,7 +116,7 @@ public record SourceFormat(
             values.add(column);
         }
         checkNames(values, target, plan.dialect());
-        List<String> stated = SourceSchema.of(source, columns).key();
+        List<String> stated = SourceSchema.keyOf(source, columns);
         Layout layout =
                 new Layout(
                         values,

@@ -34,8 +34,8 @@ public record SourceMemory(
      * A column of the source.
      *
      * @param since when it was first seen, or has last come back
-     * @param absentAt when the source last lacked it, if it has come back. Older rows have the
-     *     values of the column that was dropped.
+     * @param absentAt when the source last lacked it, if it ever has. Older rows have the values of
+     *     another column.
      */
     public record Column(Field field, boolean dropped, SourceTime since, SourceTime absentAt) {
         public String name() {
@@ -44,7 +44,7 @@ public record SourceMemory(
 
         /** The value of a row that is written without it. */
         public @Nullable String fill() {
-            return dropped ? null : field.fill();
+            return dropped ? null : field.constant();
         }
     }
 
@@ -57,6 +57,11 @@ public record SourceMemory(
 
     public boolean isEmpty() {
         return columns.isEmpty();
+    }
+
+    /** Those of all of its columns, dropped or not. */
+    public List<String> names() {
+        return columns.stream().map(Column::name).toList();
     }
 
     /** The current one. */
@@ -100,9 +105,14 @@ public record SourceMemory(
         for (Field field : next.fields()) {
             Column was = all.get(field.name());
             if (was == null) {
+                // An older row with that name has the value of a column that was renamed.
                 all.put(
                         field.name(),
-                        new Column(field, !changes, version.time(), SourceTime.UNKNOWN));
+                        new Column(
+                                field,
+                                !changes,
+                                version.time(),
+                                changes ? asOf : SourceTime.UNKNOWN));
             } else if (changes && was.dropped()) {
                 all.put(field.name(), new Column(field, false, version.time(), asOf));
             } else if (changes) {
@@ -148,7 +158,7 @@ public record SourceMemory(
      * Whether a row may be from before a rename. Where no time tells, it may until the source drops
      * the renamed column.
      */
-    public boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
+    boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
         return time.isToldFrom(rename.time())
                 ? time.isBefore(rename.time())
                 : columns.stream()
@@ -168,15 +178,20 @@ public record SourceMemory(
      * longer has.
      */
     public SourceMemory in(ColumnNames target) throws SQLException {
-        List<String> old = columns.stream().map(Column::name).toList();
+        List<String> old = names();
         List<String> names =
                 target.of(
-                        old,
-                        rename ->
-                                !rename.time().isBefore(asOf)
-                                        && !(asOf.isKnown()
-                                                && asOf.equals(rename.time())
-                                                && old.contains(rename.to())));
+                                old,
+                                rename ->
+                                        !rename.time().isBefore(asOf)
+                                                && !(asOf.isKnown()
+                                                        && asOf.equals(rename.time())
+                                                        && old.contains(rename.to())),
+                                // A memory that has the new name has been through the rename,
+                                // whatever its time.
+                                rename ->
+                                        asOf.isBefore(rename.time()) && !old.contains(rename.to()))
+                        .columns();
         Map<String, Column> renamed = new LinkedHashMap<>();
         for (int i = 0; i < names.size(); i++) {
             Column was = columns.get(i);

@@ -33,6 +33,11 @@ public record SourceSchema(List<Field> fields, List<String> key) {
      *     SourceTable#withDefaults} has it; null for NULL
      */
     public record Field(String name, Zone zone, @Nullable String fill) {
+        /** Its fill, unless the source has computed that for each row. */
+        public @Nullable String constant() {
+            return SourceTable.COMPUTED.equals(fill) ? null : fill;
+        }
+
         public Field named(String other) {
             return new Field(other, zone, fill);
         }
@@ -58,8 +63,14 @@ public record SourceSchema(List<Field> fields, List<String> key) {
                                             names.get(i),
                                             type.isNullable() ? null : SourceTable.COMPUTED)));
         }
-        return new SourceSchema(
-                fields, source.key().stream().map(names::indexOf).map(columns::get).toList());
+        return new SourceSchema(fields, keyOf(source, columns));
+    }
+
+    static List<String> keyOf(SourceTable source, List<String> columns) {
+        return source.key().stream()
+                .map(source.rowType().getFieldNames()::indexOf)
+                .map(columns::get)
+                .toList();
     }
 
     public List<String> names() {

@@ -1,7 +1,7 @@
 package io.mssqlbcp.flink.sink.publish;
 
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.SourceMemory;
 import io.mssqlbcp.flink.sink.plan.SourceSchema;
 import io.mssqlbcp.flink.sink.state.Batch;
@@ -25,20 +25,22 @@ record OldNames(Map<String, String> renames, ScratchTables scratch) {
      * The same messages, with names that the table has. Once the sink has used a new name, the old
      * one is that of a new column.
      *
+     * @param present the table's columns, as far as their names have kept their meaning
      * @param remembered the columns of the last load that was published
      */
     static List<Message> replace(
             List<Message> messages,
-            TableDescription table,
+            TableName table,
+            Set<String> present,
             List<String> remembered,
             RenamedColumns renamed,
             ScratchTables scratch)
             throws SQLException {
-        Set<String> present = Set.copyOf(table.columnNames());
+
         if (messages.stream().map(OldNames::columnsOf).allMatch(present::containsAll)) {
             return messages;
         }
-        Map<String, String> renames = renamed.lastOf(table.name());
+        Map<String, String> renames = renamed.lastOf(table);
         forgetUsed(renames, remembered, present);
         List<Message> current = new ArrayList<>();
         for (Message message : messages) {

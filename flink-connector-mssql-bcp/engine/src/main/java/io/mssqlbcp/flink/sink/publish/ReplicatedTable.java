@@ -28,6 +28,7 @@ import io.mssqlbcp.flink.staging.RenamedColumns;
 import io.mssqlbcp.flink.staging.Replicas;
 import io.mssqlbcp.flink.staging.Replicas.Replica;
 import io.mssqlbcp.flink.staging.RowJson;
+import io.mssqlbcp.flink.staging.StagedRows;
 import io.mssqlbcp.flink.types.JsonObject;
 import io.mssqlbcp.flink.types.JsonValue;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -36,6 +37,7 @@ import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -63,8 +65,8 @@ final class ReplicatedTable {
 
     private SourceMemory memory = SourceMemory.NONE;
 
-    /** The columns as the last load has named them. */
-    private List<String> lastColumns = List.of();
+    /** As the last load has stored it. */
+    private SourceMemory last = SourceMemory.NONE;
 
     private String gap = Gaps.NONE;
     private Origin newest = Origin.UNKNOWN;
@@ -90,6 +92,7 @@ final class ReplicatedTable {
             TableName name,
             String source,
             @Nullable Replica stored,
+            RenamedColumns renamed,
             SinkShare share,
             Attempt attempt)
             throws SQLException {
@@ -99,12 +102,11 @@ final class ReplicatedTable {
         this.share = share;
         this.attempt = attempt;
         this.session = attempt.transaction.session;
-        this.renamed = new RenamedColumns(session, share.settings().staging());
+        this.renamed = renamed;
         this.before = attempt.known.find(name).orElse(null);
         // Another job starts afresh in a table that is not the one of its row.
         if (stored != null && (stored.table() == Replicas.Table.SAME || isOwn(stored))) {
-            SourceMemory last = StateFormat.memoryOf(stored);
-            lastColumns = last.columns().stream().map(SourceMemory.Column::name).toList();
+            last = StateFormat.memoryOf(stored);
             memory = last.in(new ColumnNames(before, renamed));
             gap = stored.table() == Replicas.Table.REPLACED ? Gaps.REPLACED : stored.gap();
         }
@@ -124,9 +126,16 @@ final class ReplicatedTable {
     }
 
     List<Message> withPresentNames(List<Message> messages) throws SQLException {
-        return before == null
-                ? messages
-                : OldNames.replace(messages, before, lastColumns, renamed, attempt.scratch);
+        if (before == null) {
+            return messages;
+        }
+        // A column may have taken the name that another had in the last load.
+        Set<String> present = new HashSet<>(before.columnNames());
+        last.schema().names().stream()
+                .filter(column -> !memory.names().contains(column))
+                .forEach(present::remove);
+        return OldNames.replace(
+                messages, before.name(), present, last.names(), renamed, attempt.scratch);
     }
 
     /** Reads the messages that name the table so. It comes before their DDL. */
@@ -173,7 +182,7 @@ final class ReplicatedTable {
             demands.forEach(demand -> change.fit(demand, share.settings()));
             try (Session apart = Session.autoCommit(session.connector())) {
                 throw new PermanentException(
-                        repairs.ask(new RenamedColumns(apart, renamed.schema())));
+                        repairs.ask(new RenamedColumns(apart, share.settings().staging())));
             }
         }
     }
@@ -197,10 +206,7 @@ final class ReplicatedTable {
                         : memory.newIn(schema).stream()
                                 .filter(column -> !memory.isEmpty() || isMissing(column))
                                 .collect(Collectors.toSet());
-        memory.columns().stream()
-                .map(SourceMemory.Column::name)
-                .filter(appeared::contains)
-                .forEach(returned::add);
+        memory.names().stream().filter(appeared::contains).forEach(returned::add);
         for (SourceSchema.Field field : schema.fields()) {
             if (appeared.contains(field.name())) {
                 appearedAt.put(field.name(), order);
@@ -221,7 +227,7 @@ final class ReplicatedTable {
         }
         TableDescription table = attempt.known.require(name);
         for (SourceMemory.Column column : memory.columns()) {
-            if (!appearedAt.containsKey(column.name()) || !isWritable(table, column.name())) {
+            if (!appearedAt.containsKey(column.name()) || !table.isWritable(column.name())) {
                 continue;
             }
             SqlColumn target = table.readable(column.name());
@@ -248,16 +254,15 @@ final class ReplicatedTable {
                                 fill));
             }
         }
-        if (!returned.isEmpty()
-                && new RejectedRows(session, renamed.schema()).holdOldValues(table.name())) {
+        boolean reusesName =
+                !returned.isEmpty()
+                        || !Collections.disjoint(
+                                appearedAt.keySet(), renamed.lastOf(name).keySet());
+        if (reusesName
+                && new RejectedRows(session, share.settings().staging())
+                        .holdOldValues(table.name())) {
             gap = Gaps.HELD_ROWS;
         }
-    }
-
-    private static boolean isWritable(TableDescription table, String column) {
-        return table.column(column)
-                .filter(found -> found.type() != null && !found.generated() && !found.identity())
-                .isPresent();
     }
 
     /**
@@ -265,10 +270,9 @@ final class ReplicatedTable {
      * server as any other value does.
      */
     private String fill(SqlColumn target, SourceMemory.Column column) throws SQLException {
-        String text = column.field().fill();
-        if (text == null
-                || text.equals(SourceTable.COMPUTED)
-                || (column.dropped() && !droppedAt.containsKey(column.name()))) {
+        String text =
+                droppedAt.containsKey(column.name()) ? column.field().constant() : column.fill();
+        if (text == null) {
             return Absence.NULL;
         }
         if (!fills.containsKey(column.name())) {
@@ -319,7 +323,7 @@ final class ReplicatedTable {
                             || wholeRows.stream().anyMatch(names -> !names.contains(named))
                             || (appearedAt.containsKey(named) && layout.names().contains(named));
             if (!applies
-                    || !isWritable(target.table(), named)
+                    || !target.table().isWritable(named)
                     || layout.keyNames().contains(named)) {
                 continue;
             }
@@ -361,24 +365,22 @@ final class ReplicatedTable {
                 || target.table().isUnique(key)) {
             return rows;
         }
+        StagedRows staged = attempt.scratch.stage(rows);
         if (session.hasRows(
                 WorkSql.of(
                         " FROM ({rows}) AS w WHERE {order} >= {keyChangedAt}",
-                        attempt.scratch.stage(rows).query(),
+                        staged.query(),
                         keyChangedAt))) {
             gap = Gaps.FORMER_KEY;
         }
         return List.of(
                 attempt.scratch.filter(
-                        rows,
+                        target.name(),
+                        staged,
                         Sql.of(
                                 "(SELECT COUNT(*) FROM {table} AS t WHERE {sameKey}) < 2",
                                 target.name(),
                                 Sql.equal("t", "w", key))));
-    }
-
-    boolean isNew() {
-        return stored == null;
     }
 
     /** Whether a writer has had records of it. */

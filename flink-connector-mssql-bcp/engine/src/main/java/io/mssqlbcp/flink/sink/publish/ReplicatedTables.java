@@ -16,6 +16,7 @@ import io.mssqlbcp.flink.sink.work.Absence;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.OwnTable;
+import io.mssqlbcp.flink.staging.RenamedColumns;
 import io.mssqlbcp.flink.staging.ReplicaLoads;
 import io.mssqlbcp.flink.staging.Replicas;
 import io.mssqlbcp.flink.staging.Replicas.Replica;
@@ -38,6 +39,7 @@ final class ReplicatedTables {
     private final Attempt attempt;
     private final Session session;
     private final Replicas replicas;
+    private final RenamedColumns renamed;
 
     /** By the names that the server gives their tables. */
     private final Map<TableName, ReplicatedTable> tables = new LinkedHashMap<>();
@@ -47,6 +49,7 @@ final class ReplicatedTables {
         this.attempt = attempt;
         this.session = attempt.transaction.session;
         this.replicas = new Replicas(session, share.settings().staging());
+        this.renamed = new RenamedColumns(session, share.settings().staging());
     }
 
     /**
@@ -126,6 +129,7 @@ final class ReplicatedTables {
                                 name,
                                 row == null ? source.orElseThrow() : row.source(),
                                 row,
+                                renamed,
                                 share,
                                 attempt));
     }
@@ -161,11 +165,9 @@ final class ReplicatedTables {
                     || report.rejected() > 0
                     || !report.effects().equals(Ledger.Effects.NONE)) {
                 Replica replica = table.replica(name);
-                if (table.isNew()) {
-                    updates.add(replicas.insert(replica));
-                }
+
                 updates.add(
-                        replicas.update(
+                        replicas.record(
                                 replica,
                                 table.newest().time(),
                                 table.newest().position(),

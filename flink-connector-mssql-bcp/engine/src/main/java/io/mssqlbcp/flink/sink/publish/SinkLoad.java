@@ -173,59 +173,34 @@ final class SinkLoad {
         keptRejects = true;
     }
 
-    /** The keys of the rows that the writers have rejected, if there are any. */
-    Optional<StagedRows> rejectedKeys(TableName table, List<SqlColumn> key) throws SQLException {
-        if (rejects().isEmpty()) {
-            return Optional.empty();
-        }
-        keepRejected();
-        RejectedRows kept = new RejectedRows(session, settings.staging());
-        return kept.takesHolds()
-                ? Optional.of(
-                        RejectedKeys.stage(
-                                        session,
-                                        scratch,
-                                        table,
-                                        key,
-                                        kept.keys(table, load.id(), Integer.MAX_VALUE))
-                                .rows())
-                : Optional.empty();
-    }
-
     /**
-     * The keys whose last change has been rejected. Those of earlier loads have their place before
-     * this one's rows.
+     * The keys whose last change has been rejected, if there are any: by this load, and perhaps by
+     * earlier ones, whose changes come before its rows.
      */
-    Optional<StagedRows> rejectedChanges(TableName table, List<SqlColumn> key) throws SQLException {
-        if (!settings.skipsBadRows()) {
+    Optional<StagedRows> rejectedKeys(TableName table, List<SqlColumn> key, boolean ofEarlierLoads)
+            throws SQLException {
+        if (rejects().isEmpty() && !(ofEarlierLoads && settings.skipsBadRows())) {
             return Optional.empty();
         }
         keepRejected();
         RejectedRows kept = new RejectedRows(session, settings.staging());
-        List<RejectedRows.Key> all =
-                kept.takesHolds() ? kept.keys(table, null, RejectedRows.MAX_READ_ROWS) : List.of();
-        if (all.isEmpty()) {
+        if (!kept.takesHolds()) {
             return Optional.empty();
         }
-        Set<RejectedRows.Key> own =
-                Set.copyOf(kept.keys(table, load.id(), RejectedRows.MAX_READ_ROWS));
-        return Optional.of(
-                RejectedKeys.stage(
-                                session,
-                                scratch,
-                                table,
-                                key,
-                                all.stream()
-                                        .map(
-                                                each ->
-                                                        own.contains(each)
-                                                                ? each
-                                                                : new RejectedRows.Key(
-                                                                        each.id(),
-                                                                        each.json(),
-                                                                        WorkTable.NO_ORIGIN))
-                                        .toList())
-                        .rows());
+        Map<Long, RejectedRows.Key> keys = new LinkedHashMap<>();
+        if (ofEarlierLoads) {
+            for (RejectedRows.Key each : kept.keys(table, null, RejectedRows.MAX_READ_ROWS)) {
+                keys.put(
+                        each.id(),
+                        new RejectedRows.Key(each.id(), each.json(), WorkTable.NO_ORIGIN));
+            }
+        }
+        kept.keys(table, load.id(), Integer.MAX_VALUE).forEach(own -> keys.put(own.id(), own));
+        return keys.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                        RejectedKeys.stage(session, scratch, table, key, List.copyOf(keys.values()))
+                                .rows());
     }
 
     /** The staging tables that still are such, each with its batches. */

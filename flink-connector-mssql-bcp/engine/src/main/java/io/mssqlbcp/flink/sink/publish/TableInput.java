@@ -141,7 +141,7 @@ record TableInput(SinkLoad sink, Target target, List<Message> messages, boolean 
             }
             ChangeStatements changes = target.changes(rows.get(0).layout());
             // A key whose row is bad is not missing from the input.
-            sink.rejectedKeys(target.name(), changes.key()).ifPresent(extract::add);
+            sink.rejectedKeys(target.name(), changes.key(), false).ifPresent(extract::add);
             rows.add(new FullExtract(changes).missingKeys(extract.get(0).layout(), extract));
         }
         return rows;

@@ -107,7 +107,7 @@ record TableLoad(SinkLoad sink, Target target, TableInput.Section section, boole
         }
         if (section.shapes().stream().anyMatch(alike -> alike.get(0).destination().isPartial())) {
             Optional<StagedRows> rejected =
-                    sink.rejectedChanges(target.name(), layout().keyColumns());
+                    sink.rejectedKeys(target.name(), layout().keyColumns(), true);
             if (rejected.isPresent()) {
                 merge.addRejected(rejected.get());
             }

@@ -25,14 +25,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import org.apache.flink.api.common.state.ListState;
-import org.apache.flink.api.common.state.ListStateDescriptor;
-import org.apache.flink.api.common.typeutils.base.array.BytePrimitiveArraySerializer;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
-import org.apache.flink.runtime.state.StateInitializationContext;
-import org.apache.flink.streaming.api.operators.util.SimpleVersionedListState;
 import org.apache.flink.types.StringValue;
 import org.apache.flink.util.function.BiConsumerWithException;
 import org.apache.flink.util.function.FunctionWithException;
@@ -80,15 +75,6 @@ public final class StateFormat<T> extends VersionedFormat<T> {
                 VERSION,
                 (value, data) -> writer.accept(value, new Out(data, new ArrayList<>())),
                 (version, data) -> reader.apply(new In(version, data, new ArrayList<>())));
-    }
-
-    public ListState<T> state(StateInitializationContext context, String name) throws Exception {
-        return new SimpleVersionedListState<>(
-                context.getOperatorStateStore()
-                        .getListState(
-                                new ListStateDescriptor<>(
-                                        name, BytePrimitiveArraySerializer.INSTANCE)),
-                this);
     }
 
     /** With its version, for a table on the server. */

@@ -63,9 +63,14 @@ public final class ScratchTables {
 
     /** The rows {@code w} of some batches of one shape that meet a condition. */
     public Batch.Staged filter(List<Batch> batches, String condition) throws SQLException {
-        StagedRows rows = stage(batches);
+        return filter(batches.get(0).table(), stage(batches), condition);
+    }
+
+    /** The same for rows that are staged already. */
+    public Batch.Staged filter(TableName target, StagedRows rows, String condition)
+            throws SQLException {
         return batchOf(
-                batches.get(0).table(),
+                target,
                 rows.layout(),
                 WorkSql.of(
                         "SELECT * FROM ({rows}) AS w WHERE {condition}", rows.query(), condition));

@@ -43,8 +43,7 @@ public record Target(
         Tally tally,
         OffsetDateTime now,
         WorkTable.@Nullable BadRows rivals) {
-    private static final DateTimeFormatter TIME =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSS", Locale.ROOT);
+
     private static final DateTimeFormatter OFFSET = DateTimeFormatter.ofPattern("xxx", Locale.ROOT);
 
     public TableName name() {
@@ -83,10 +82,13 @@ public record Target(
         return type.kind() == SqlType.Kind.DATETIMEOFFSET
                 ? Sql.of(
                         "CAST('{time} {offset}' AS {type})",
-                        TIME.format(now),
+                        Sql.MILLIS.format(now),
                         OFFSET.format(now),
                         type)
-                : Sql.of("CAST(CAST('{time}' AS datetime2(3)) AS {type})", TIME.format(now), type);
+                : Sql.of(
+                        "CAST(CAST('{time}' AS datetime2(3)) AS {type})",
+                        Sql.MILLIS.format(now),
+                        type);
     }
 
     /** Its marks for a key, with the values of one of its columns. */

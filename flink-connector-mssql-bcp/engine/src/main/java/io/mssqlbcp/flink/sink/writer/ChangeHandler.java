@@ -51,7 +51,7 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
         try {
             switch (record.kind()) {
                 case INSERT, UPDATE, DELETE -> add(record, tables.encodingOf(record));
-                case SCHEMA -> tables.encodingOf(record).table.source.count(record);
+                case SCHEMA -> tables.encodingOf(record).table.source.reach(record.origin());
                 case TRUNCATE -> truncate(record, tables.describe(source));
                 case BAD -> rejectMessage(record);
             }
@@ -69,8 +69,7 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
         if (!plan.settings().rule().removesRows()
                 && target.filter(found -> found.primaryKey().isEmpty()).isPresent()) {
             String reason = "it was truncated, and has no primary key for soft deletes";
-            table.source.count(
-                    ChangeRecord.bad(record.table().name(), "{}", reason).from(record.origin()));
+            table.source.reach(record.origin());
             reject(table, RejectedRow.unreadable(table.name, "{}", reason), "Fix the table");
         } else {
             table.source.count(record);
@@ -104,7 +103,7 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
                     withKey(encoding, record, textOf(record), String.valueOf(e.getMessage()));
             reject(
                     encoding.table,
-                    input.untyped() != null && record.table().declaredType().isEmpty()
+                    messagesOf(record) != null
                             ? rejected
                             : rejected.held("Its column would round one of its values."),
                     "Fix the value");
@@ -166,10 +165,15 @@ final class ChangeHandler implements InputHandler<ChangeRecord> {
                 "Fix the value, change the column");
     }
 
+    /** Null unless the record is untyped, and is kept as the message that it came from. */
+    private @Nullable TextValues messagesOf(ChangeRecord record) {
+        return record.table().declaredType().isEmpty() ? input.untyped() : null;
+    }
+
     private String textOf(ChangeRecord record) {
-        TextValues untyped = input.untyped();
-        return untyped != null && record.table().declaredType().isEmpty()
-                ? untyped.messageOf(record)
+        TextValues messages = messagesOf(record);
+        return messages != null
+                ? messages.messageOf(record)
                 : JsonText.json(record.row(), record.table().rowType());
     }
 

@@ -1,11 +1,19 @@
 package io.mssqlbcp.flink.sink.writer;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.schema.Listings;
 import io.mssqlbcp.flink.schema.TableDescription;
+import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import io.mssqlbcp.flink.sink.plan.SyncRules;
+import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.SourceRegistry;
+import io.mssqlbcp.flink.sink.state.StateFormat;
+import io.mssqlbcp.flink.staging.Replicas;
+import io.mssqlbcp.flink.staging.Replicas.Replica;
+import io.mssqlbcp.flink.staging.StagingSchema;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Describes a writer's tables. When several new ones come in a short time, as after a start, it
@@ -27,14 +36,17 @@ final class Descriptions {
     private static final long FRESH_NANOS = TimeUnit.MINUTES.toNanos(1);
 
     private final Session session;
+    private final Replicas replicas;
     private final Predicate<TableName> mayCome;
     private final Set<TableName> asked = new HashSet<>();
     private final Set<String> listedSchemas = new HashSet<>();
     private final Map<TableName, TableDescription> ahead = new HashMap<>();
+    private final Map<TableName, List<Replica>> replicasAhead = new HashMap<>();
     private long burstStart = System.nanoTime();
     private int burst;
 
-    Descriptions(Session session, Predicate<TableName> mayCome) {
+    Descriptions(Session session, StagingSchema staging, Predicate<TableName> mayCome) {
+        this.replicas = new Replicas(session, staging);
         this.session = session;
         this.mayCome = mayCome;
     }
@@ -43,6 +55,7 @@ final class Descriptions {
     Optional<TableDescription> of(TableName name) throws SQLException {
         if (System.nanoTime() - burstStart > FRESH_NANOS) {
             ahead.clear();
+            replicasAhead.clear();
             listedSchemas.clear();
             burstStart = System.nanoTime();
             burst = 0;
@@ -64,8 +77,25 @@ final class Descriptions {
                 TableName listed = named.next();
                 table.ifPresent(found -> ahead.put(listed, found));
             }
+            names.forEach(listed -> replicasAhead.put(SyncRules.folded(listed), List.of()));
+            replicasAhead.putAll(
+                    Lists.groupBy(replicas.findAll(names), row -> SyncRules.folded(row.target())));
         }
         TableDescription known = ahead.remove(name);
         return known != null ? Optional.of(known) : new Describer(session).describe(name);
+    }
+
+    /**
+     * What the server remembers of a source whose target is there; null if it has never been loaded
+     * into that.
+     */
+    @Nullable SourceMemory memoryOf(Message.Source source) throws SQLException {
+        List<Replica> rows = replicasAhead.remove(SyncRules.folded(source.table()));
+        for (Replica row : rows != null ? rows : replicas.findAll(List.of(source.table()))) {
+            if (row.source().equals(Replicas.sourceOf(source.name()))) {
+                return StateFormat.memoryOf(row);
+            }
+        }
+        return null;
     }
 }

@@ -29,7 +29,7 @@ final class FollowedSource {
     private long digest;
     private List<String> current = List.of();
 
-    /** The last time at which the source lacked a column that has come back. */
+    /** The last time at which the source lacked a column that it has now. */
     private SourceTime absentAt = SourceTime.UNKNOWN;
 
     /** As in the memory, which would else be copied for each row. */
@@ -122,12 +122,17 @@ final class FollowedSource {
                 : List.of();
     }
 
-    /** For every record, once its schema has been seen. */
+    /** For a record that changes no row. */
+    void reach(Origin origin) {
+        newest = newest == null ? origin : newest.orNewer(origin);
+    }
+
+    /** For every other record, once its schema has been seen. */
     void count(ChangeRecord record) {
         Origin origin = record.origin();
-        newest = newest == null ? origin : newest.orNewer(origin);
+        reach(origin);
         ChangeRecord.Kind kind = record.intent() == null ? record.kind() : record.intent().kind();
-        if (kind == ChangeRecord.Kind.SCHEMA || kind == ChangeRecord.Kind.BAD) {
+        if (kind == ChangeRecord.Kind.BAD) {
             return;
         }
         if (kind == ChangeRecord.Kind.TRUNCATE || origin.phase() == Origin.Phase.SNAPSHOT_END) {

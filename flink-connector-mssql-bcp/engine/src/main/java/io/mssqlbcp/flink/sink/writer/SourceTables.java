@@ -4,6 +4,7 @@ import io.mssqlbcp.flink.ChangeRecord;
 import io.mssqlbcp.flink.SourceTable;
 import io.mssqlbcp.flink.bcp.RowFormat;
 import io.mssqlbcp.flink.common.Lists;
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.Retries;
 import io.mssqlbcp.flink.connection.Session;
@@ -23,9 +24,7 @@ import io.mssqlbcp.flink.sink.plan.SyncRules;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.SourceRegistry;
-import io.mssqlbcp.flink.sink.state.StateFormat;
 import io.mssqlbcp.flink.staging.RenamedColumns;
-import io.mssqlbcp.flink.staging.Replicas;
 import io.mssqlbcp.flink.staging.StagingSchema;
 import io.mssqlbcp.flink.types.SqlColumn;
 import io.mssqlbcp.flink.types.Vectors;
@@ -60,6 +59,9 @@ final class SourceTables implements AutoCloseable {
 
         /** Null if only deletes have come, whose schemas may leave columns out. */
         private FollowedSource.@Nullable Seen schema;
+
+        /** The time of the next rename, if it is for rows from before one. */
+        private SourceTime until = SourceTime.UNKNOWN;
 
         /** Those for its rows that leave some fields out. */
         private final Map<Omission, Encoding> narrower = new HashMap<>();
@@ -99,7 +101,7 @@ final class SourceTables implements AutoCloseable {
     private final ChangeInput input;
     private final LongSupplier orders;
     private final RenamedColumns renamed;
-    private boolean hasReplicas;
+
     private final Session session;
     private final Descriptions descriptions;
 
@@ -129,6 +131,7 @@ final class SourceTables implements AutoCloseable {
         this.descriptions =
                 new Descriptions(
                         session,
+                        plan.settings().staging(),
                         table ->
                                 plan.mayLoad(table)
                                         && KeyGroupRangeAssignment.assignKeyToParallelOperator(
@@ -185,7 +188,7 @@ final class SourceTables implements AutoCloseable {
                             notice.table(),
                             new FollowedSource(
                                     notice,
-                                    found == null ? null : remembered(notice),
+                                    found == null ? null : descriptions.memoryOf(notice),
                                     input.fromOneSubtask(),
                                     notices));
             tables.put(source, table);
@@ -197,14 +200,6 @@ final class SourceTables implements AutoCloseable {
         return table;
     }
 
-    private @Nullable SourceMemory remembered(Message.Source source) throws SQLException {
-        Replicas replicas = new Replicas(session, plan.settings().staging());
-        hasReplicas = hasReplicas || replicas.exists();
-        Optional<Replicas.Replica> row =
-                hasReplicas ? replicas.find(source.table(), source.name()) : Optional.empty();
-        return row.isEmpty() ? null : StateFormat.memoryOf(row.get());
-    }
-
     /** What the table needs for all of its rows so far. */
     SchemaChange expected(TableState table) {
         return plan.change(table.name, table.described, table.pending, plan.dialect());
@@ -214,6 +209,7 @@ final class SourceTables implements AutoCloseable {
         boolean delete = record.kind() == ChangeRecord.Kind.DELETE;
         Encoding encoding = encodings.get(record.table());
         if (encoding == null
+                || encoding.until.isBefore(record.origin().time())
                 || !(delete
                         || (encoding.schema != null
                                 && encoding.table.source.confirms(encoding.schema, record)))) {
@@ -230,10 +226,9 @@ final class SourceTables implements AutoCloseable {
         TableDescription target = change.after().orElse(null);
         ColumnNames names = new ColumnNames(target, renamed);
         SourceMemory memory = table.source.memory(names);
-        List<String> columns =
-                names.of(
-                        source.rowType().getFieldNames(),
-                        rename -> memory.precedes(record.origin().time(), rename));
+        ColumnNames.Match match =
+                names.at(record.origin().time(), source.rowType().getFieldNames(), memory);
+        List<String> columns = match.columns();
         SourceMemory.Version version =
                 table.source.version(SourceSchema.of(source, columns), record);
         // A delete's schema may leave columns out, so it counts only if it brings new ones.
@@ -259,6 +254,7 @@ final class SourceTables implements AutoCloseable {
             return plan(record);
         }
         admit(encoding, change, repairs);
+        encoding.until = match.until();
         if (isVersion) {
             encoding.schema = table.source.see(version, orders.getAsLong());
         }

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class SelectTest {
     private static Column column(String name, boolean masked) {
         SqlType type = new SqlType(SqlType.Kind.INT, 0, 0, "", 0);
-        return new Column(name, "int", type, false, false, false, false, masked);
+        return new Column(name, "int", type, false, false, false, false, masked, false);
     }
 
     @Test

@@ -1,9 +1,9 @@
 package io.mssqlbcp.flink.procedure;
 
-import static java.util.Objects.requireNonNull;
-
 import io.mssqlbcp.flink.ChangeRecord;
+import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.SourceTable;
+import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.Sessions;
@@ -36,27 +36,33 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the Debezium messages among a table's rejected rows again, as the rows that they were to
- * be.
+ * Reads a replica's rejected changes as the rows that they were to be, in the columns that its
+ * source has now.
  */
-final class RetriedMessages {
+final class RetriedChanges {
     private final Options catalog;
     private final Session session;
     private final TableDescription table;
     private final ColumnNames names;
     private final Map<Map<String, String>, Reader> readers = new HashMap<>();
-    private @Nullable SourceMemory memory;
+    private final SourceMemory memory;
 
-    RetriedMessages(Options catalog, Session session, TableDescription table) {
+    RetriedChanges(Options catalog, Session session, TableDescription table) throws SQLException {
+        StagingSchema staging = StagingSchema.of(catalog);
         this.catalog = catalog;
         this.session = session;
         this.table = table;
-        this.names = new ColumnNames(table, new RenamedColumns(session, StagingSchema.of(catalog)));
+        this.names = new ColumnNames(table, new RenamedColumns(session, staging));
+        List<Replicas.Replica> replicas =
+                new Replicas(session, staging).findAll(List.of(table.name()));
+        this.memory =
+                replicas.isEmpty()
+                        ? SourceMemory.NONE
+                        : StateFormat.memoryOf(replicas.get(0)).in(names);
     }
 
     /**
@@ -77,28 +83,30 @@ final class RetriedMessages {
                 && Messages.isKept(JsonObject.parse(json))) {
             Reader reader = readers.computeIfAbsent(options, Reader::new);
             ChangeRecord change = only(reader.messages.readKept(JsonObject.parse(json)));
-            SourceFormat format = reader.formatOf(change.table());
+            SourceTime time = change.origin().time();
+            SourceFormat format =
+                    reader.formatOf(
+                            change.table(),
+                            names.at(time, change.table().rowType().getFieldNames(), memory)
+                                    .columns());
             boolean delete = change.kind() == ChangeRecord.Kind.DELETE;
-            json =
-                    withAbsentColumns(
+            JsonObject row =
+                    JsonObject.parse(
                             RowJson.write(
-                                    format.format(), format.read(change.row(), delete), Map.of()),
-                            change);
+                                    format.format(), format.read(change.row(), delete), Map.of()));
+            List<String> kept = new ArrayList<>(row.names());
+            kept.removeAll(memory.outdatedAt(time));
+            json = row.select(kept);
             operation =
                     new RejectedRow.Change(format.format().layout().keyColumns(), delete, 0, null)
                             .operation()
                             .name();
+        } else if (operation != null && options.containsKey(MssqlSyncOptions.TARGET.key())) {
+            JsonObject row = JsonObject.parse(json);
+            List<String> columns = names.at(SourceTime.UNKNOWN, row.names(), memory).columns();
+            json = new JsonObject(columns, row.values()).select(columns);
         }
-        return new RejectedRows.Stored(
-                stored.id(),
-                json,
-                operation,
-                stored.keyJson(),
-                stored.loadId(),
-                stored.order(),
-                JsonText.object(options),
-                stored.fromFile(),
-                stored.time());
+        return stored.with(json, operation, JsonText.object(options));
     }
 
     private static ChangeRecord only(List<ChangeRecord> changes) {
@@ -117,42 +125,43 @@ final class RetriedMessages {
     }
 
     /**
-     * The columns that the source has added or dropped since get what the table's other rows of
+     * The columns that the source has dropped or added since get what the table's other rows of
      * that time have.
+     *
+     * @param isStored whether the table has a row with its key. That has got the added ones
+     *     already.
      */
-    private String withAbsentColumns(String json, ChangeRecord change) throws SQLException {
-        if (memory == null) {
-            Replicas replicas = new Replicas(session, StagingSchema.of(catalog));
-            Optional<Replicas.Replica> row =
-                    replicas.exists()
-                            ? replicas.find(table.name(), change.table().name())
-                            : Optional.empty();
-            memory = row.isEmpty() ? SourceMemory.NONE : StateFormat.memoryOf(row.get()).in(names);
-        }
-        JsonObject row = JsonObject.parse(json);
-        List<String> fields = new ArrayList<>(row.names());
-        fields.removeAll(memory.outdatedAt(change.origin().time()));
-        List<@Nullable JsonValue> values = new ArrayList<>();
-        fields.forEach(field -> values.add(row.find(field)));
-        for (SourceMemory.Column column : memory.columns()) {
+    RetriedRow filled(RetriedRow row, boolean isStored) {
+        List<String> fields = new ArrayList<>(row.fields().names());
+        List<@Nullable JsonValue> values = new ArrayList<>(row.fields().values());
+        for (SourceMemory.Column column :
+                row.isOfReplica() ? memory.columns() : List.<SourceMemory.Column>of()) {
             String fill = column.fill();
-            boolean isNull = fill == null || fill.equals(SourceTable.COMPUTED);
             if (!fields.contains(column.name())
-                    && table.column(column.name())
-                            .filter(found -> !found.generated() && (found.nullable() || !isNull))
-                            .isPresent()) {
+                    && (column.dropped() || !isStored)
+                    && table.isWritable(column.name())
+                    && (fill != null || table.readable(column.name()).nullable())) {
                 fields.add(column.name());
-                values.add(isNull ? null : JsonValue.string(requireNonNull(fill)));
+                values.add(fill == null ? null : JsonValue.string(fill));
             }
         }
-        return new JsonObject(fields, values).select(fields);
+        RejectedRows.Stored stored = row.stored();
+        return fields.size() == row.fields().names().size()
+                ? row
+                : RetriedRow.of(
+                        stored.with(
+                                new JsonObject(fields, values).select(fields),
+                                stored.operation(),
+                                stored.options()),
+                        row.position(),
+                        table);
     }
 
     /** Reads messages under one set of options. */
     private final class Reader {
         private final Messages messages;
         private final SyncPlan plan;
-        private final Map<SourceTable, SourceFormat> formats = new HashMap<>();
+        private final Map<List<Object>, SourceFormat> formats = new HashMap<>();
 
         Reader(Map<String, String> given) {
             Options options = catalog.without(OptionGroups.SINK).with(given);
@@ -164,15 +173,15 @@ final class RetriedMessages {
                             Sessions.fresh(new ConnectionFactory(catalog)));
         }
 
-        SourceFormat formatOf(SourceTable source) throws SQLException {
-            SourceFormat format = formats.get(source);
+        SourceFormat formatOf(SourceTable source, List<String> columns) throws SQLException {
+            SourceFormat format = formats.get(List.of(source, columns));
             if (format == null) {
                 SchemaChange change = plan.change(table.name(), table, List.of(), plan.dialect());
                 Repairs repairs = new Repairs(session, change);
                 format =
                         SourceFormat.of(
                                 source,
-                                names.of(source.rowType().getFieldNames(), any -> true),
+                                columns,
                                 repairs,
                                 plan,
                                 new SchemalessValues(plan.settings().options()));
@@ -182,9 +191,13 @@ final class RetriedMessages {
                     repairs.add("its table lacks a column, or has too narrow a one.");
                 }
                 if (repairs.areNeeded()) {
-                    throw new Unreadable(StringUtils.capitalize(repairs.ask(names.renamed())));
+                    throw new Unreadable(
+                            StringUtils.capitalize(
+                                    repairs.ask(
+                                            new RenamedColumns(
+                                                    session, StagingSchema.of(catalog)))));
                 }
-                formats.put(source, format);
+                formats.put(List.of(source, columns), format);
             }
             return format;
         }
