@@ -7,9 +7,4 @@ SELECT COUNT_BIG(*)
 
 TRUNCATE TABLE [dbo].[t];
 
-CREATE TABLE [#flink_bcp_0] ([id] int NULL, [v] int NULL, [flink_bcp_order] bigint NULL);
-
-INSERT BULK [#flink_bcp_0] ([id] int, [v] int, [flink_bcp_order] bigint) WITH (KEEP_NULLS, CHECK_CONSTRAINTS, TABLOCK);
-
-INSERT INTO [dbo].[t] WITH (TABLOCK) ([id], [v]) SELECT [id], [v]
-  FROM [#flink_bcp_0];
+INSERT BULK [dbo].[t] ([id] int, [v] int) WITH (KEEP_NULLS, CHECK_CONSTRAINTS, FIRE_TRIGGERS, TABLOCK);

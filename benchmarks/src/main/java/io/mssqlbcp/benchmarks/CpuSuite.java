@@ -2,7 +2,7 @@ package io.mssqlbcp.benchmarks;
 
 import java.util.List;
 
-/** The client's CPU per row: the driver's own bulk copy against the connector's load path. */
+/** The client's CPU per row: the driver's own bulk copy against the connector's writer. */
 record CpuSuite(Shape shape) implements Suite {
     @Override
     public String name() {

@@ -16,18 +16,33 @@ final class FiguresPage {
     private static final String END = "<!-- end of figures -->";
 
     /**
-     * A row of the README's table: the ratios of the suites {@code <prefix>-narrow} and {@code
-     * -wide}.
+     * A row of the README's table: the ratios of a suite of narrow rows, and of one of wide rows if
+     * there is one.
      */
-    private record Headline(String prefix, String text) {}
+    private record Headline(String narrow, String wide, String text) {}
 
     private static final List<Headline> HEADLINES =
             List.of(
-                    new Headline("cpu", "Client CPU per row: `SQLServerBulkCopy`'s over ours"),
                     new Headline(
-                            "datastream", "Rows/s: ours over the Flink JDBC sink's, in DataStream"),
-                    new Headline("sql", "The same in SQL"),
-                    new Headline("server", "The same in SQL, where the server is the limit"));
+                            "server-narrow",
+                            "server-wide",
+                            "Rows/s in SQL: ours over the Flink JDBC sink's"),
+                    new Headline(
+                            "server-parallel", "", "The same with `sink.commit.parallelism` = 2"),
+                    new Headline("server-upsert", "", "Upserts/s: ours over batched JDBC's"),
+                    new Headline(
+                            "server-log-stream",
+                            "",
+                            "A stream's log: a direct bulk load's over ours"),
+                    new Headline(
+                            "sql-narrow",
+                            "sql-wide",
+                            "Rows/s in SQL, where the client is the limit"),
+                    new Headline("datastream-narrow", "datastream-wide", "The same in DataStream"),
+                    new Headline(
+                            "cpu-narrow",
+                            "cpu-wide",
+                            "Client CPU per row: `SQLServerBulkCopy`'s over ours"));
 
     private FiguresPage() {}
 
@@ -73,12 +88,16 @@ final class FiguresPage {
         StringBuilder table =
                 new StringBuilder("| | 4 columns | 44 columns | Server |\n|---|--:|--:|---|\n");
         for (Headline line : HEADLINES) {
-            Figure narrow = byName.get(line.prefix + "-narrow");
-            Figure wide = byName.get(line.prefix + "-wide");
+            Figure narrow = byName.get(line.narrow);
+            Figure wide = byName.get(line.wide);
             table.append(
-                    narrow == null || wide == null
+                    narrow == null
                             ? row(line.text, "", "", "not measured")
-                            : row(line.text, narrow.number(), wide.number(), narrow.server()));
+                            : row(
+                                    line.text,
+                                    narrow.number(),
+                                    wide == null ? "" : wide.number(),
+                                    narrow.server()));
         }
         return table.toString();
     }

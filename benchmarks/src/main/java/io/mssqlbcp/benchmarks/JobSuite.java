@@ -2,14 +2,22 @@ package io.mssqlbcp.benchmarks;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** A whole job, exactly once and untuned, against Flink's JDBC sink, at least once and tuned. */
 record JobSuite(Route route, Shape shape) implements Suite {
+    static final Map<String, String> PARALLEL =
+            Map.of("sink.staging", "files", "sink.commit.parallelism", "2");
+
     /** The interface and the server. */
     enum Route {
         DATASTREAM("DataStream, one writer", 1),
         SQL("SQL, one writer", 1),
-        SERVER("SQL, two writers", 2);
+        SERVER("SQL, two writers", 2),
+        PARALLEL(
+                "narrow rows through SQL with two writers, spooled and published on two"
+                        + " connections",
+                2);
 
         private final String text;
         private final int writers;
@@ -22,7 +30,9 @@ record JobSuite(Route route, Shape shape) implements Suite {
 
     @Override
     public String name() {
-        return route.name().toLowerCase(Locale.ROOT) + "-" + shape.name();
+        return route == Route.PARALLEL
+                ? "server-parallel"
+                : route.name().toLowerCase(Locale.ROOT) + "-" + shape.name();
     }
 
     @Override
@@ -32,12 +42,12 @@ record JobSuite(Route route, Shape shape) implements Suite {
 
     @Override
     public boolean isQuick() {
-        return route != Route.SERVER;
+        return !needsRealServer();
     }
 
     @Override
     public boolean needsRealServer() {
-        return route == Route.SERVER;
+        return route == Route.SERVER || route == Route.PARALLEL;
     }
 
     @Override
@@ -52,7 +62,11 @@ record JobSuite(Route route, Shape shape) implements Suite {
                     compare(
                             bench,
                             target,
-                            SqlJobs.withCatalog(target, route.writers)
+                            SqlJobs.withCatalog(
+                                            target,
+                                            route.writers,
+                                            route == Route.PARALLEL ? PARALLEL : Map.of(),
+                                            Map.of())
                                     .insertInto(target.inCatalog()),
                             peer);
                 }
@@ -63,8 +77,14 @@ record JobSuite(Route route, Shape shape) implements Suite {
     private void compare(Bench bench, Target target, Timing.Work ours, Timing.Work peer)
             throws Exception {
         Server server = target.server();
-        long rows = bench.rows(shape.usualRows()) / (server.drains() ? 1 : 2);
+        long rows = bench.rows(shape.usualRows());
         List<Timing> timings = bench.race(rows, target.loadedBy(ours), target.loadedBy(peer));
+        if (!server.drains()) {
+            bench.millis(
+                    "connector, fixed cost: one row",
+                    bench.race(1, target.loadedBy(ours)).get(0).seconds(),
+                    server);
+        }
         bench.rate("connector", timings.get(0), server);
         bench.rate("Flink JDBC sink", timings.get(1), server);
         bench.cpu("connector, with Flink", timings.get(0), server);

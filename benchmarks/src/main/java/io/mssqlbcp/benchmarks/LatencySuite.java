@@ -95,7 +95,7 @@ final class LatencySuite implements Suite {
                 new StreamJobs(targets.get(0), 1)
                         .stream(rows, RateLimiterStrategy.perCheckpoint(ROWS_PER_CHECKPOINT));
         for (Target target : targets) {
-            new StreamJobs(target.create(), 1).attachConnector(stream, proxy.url());
+            new StreamJobs(target.create(), 1).attachConnector(stream, Map.of("url", proxy.url()));
         }
         stream.getExecutionEnvironment().enableCheckpointing(200).execute();
         for (Target target : targets) {

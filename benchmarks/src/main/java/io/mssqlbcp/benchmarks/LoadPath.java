@@ -1,37 +1,62 @@
 package io.mssqlbcp.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mssqlbcp.flink.MssqlOptions;
-import io.mssqlbcp.flink.bcp.BulkSender;
-import io.mssqlbcp.flink.bcp.Folding;
-import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowEncoder;
 import io.mssqlbcp.flink.bcp.RowFormat;
-import io.mssqlbcp.flink.bcp.Twins;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
 import io.mssqlbcp.flink.connection.Session;
+import io.mssqlbcp.flink.connection.Sessions;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.schema.BulkInsert;
-import io.mssqlbcp.flink.schema.Ddl;
-import io.mssqlbcp.flink.schema.Describer;
-import io.mssqlbcp.flink.types.Dialect;
-import io.mssqlbcp.flink.types.SqlColumn;
+import io.mssqlbcp.flink.sink.commit.LocalLoad;
+import io.mssqlbcp.flink.sink.input.RowAdapter;
+import io.mssqlbcp.flink.sink.plan.JobShape;
+import io.mssqlbcp.flink.sink.plan.JobSink;
+import io.mssqlbcp.flink.sink.plan.TablePlan;
+import io.mssqlbcp.flink.sink.writer.BatchWriter;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.UUID;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobInfoImpl;
+import org.apache.flink.api.common.TaskInfoImpl;
+import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
 
 /** The connector's way from rows to the wire, as a writer takes it, without a job around it. */
 final class LoadPath implements AutoCloseable {
     private static final int BUFFER_BYTES =
             (int) MssqlOptions.BUFFER_MAX_SIZE.defaultValue().getBytes();
 
+    private static final WriterInitContext CONTEXT =
+            only(
+                    WriterInitContext.class,
+                    Map.of(
+                            "getJobInfo",
+                            new JobInfoImpl(new JobID(), "benchmark"),
+                            "getTaskInfo",
+                            new TaskInfoImpl("writer", 1, 0, 1, 0),
+                            "getRestoredCheckpointId",
+                            OptionalLong.empty(),
+                            "metricGroup",
+                            UnregisteredMetricsGroup.createSinkWriterMetricGroup()));
+    private static final SinkWriter.Context NO_TIME = only(SinkWriter.Context.class, Map.of());
+
     private final Target target;
+    private final JobSink sink;
     private final Session session;
     private final RowFormat format;
     private final BulkInsert insert;
@@ -40,36 +65,35 @@ final class LoadPath implements AutoCloseable {
     /** The target's table must exist. */
     LoadPath(Target target) throws SQLException {
         this.target = target;
-        this.session =
-                Session.autoCommit(new ConnectionFactory(new Options(target.server().options())));
+        Options options = new Options(target.server().options());
+        this.session = Session.autoCommit(new ConnectionFactory(options));
         TableName table = new TableName(Server.SCHEMA, target.table());
-        List<SqlColumn> columns =
-                new Describer(session)
-                        .describe(table).orElseThrow().columns().stream()
-                                .map(
-                                        column ->
-                                                new SqlColumn(
-                                                        column.name(),
-                                                        column.supportedType(table),
-                                                        true))
-                                .toList();
-        this.format =
-                new RowFormat(
+        TablePlan plan =
+                LocalLoad.plan(
+                        options,
+                        table,
+                        Map.of("sink.delivery-guarantee", "at-least-once"),
                         target.shape().rowType(),
-                        IntStream.range(0, columns.size()).boxed().toList(),
-                        new Layout(columns, List.of()),
-                        ZoneOffset.UTC,
-                        Dialect.SQL_SERVER);
+                        List.of(),
+                        Sessions.fresh(new ConnectionFactory(options)));
+        this.sink = new JobSink("", UUID.randomUUID(), plan, JobShape.NONE);
+        this.format = plan.format();
         this.insert = BulkInsert.intoHeap(table, format.layout());
         this.pool = target.shape().internalRows();
     }
 
-    RowBuffer newBuffer() {
-        return newBuffer(Twins.NONE);
+    /** Stands in for Flink, with the answers to the methods that a writer calls. */
+    private static <T> T only(Class<T> type, Map<String, Object> answers) {
+        return type.cast(
+                Proxy.newProxyInstance(
+                        type.getClassLoader(),
+                        new Class<?>[] {type},
+                        (self, method, arguments) ->
+                                requireNonNull(answers.get(method.getName()), method.getName())));
     }
 
-    private RowBuffer newBuffer(Twins twins) {
-        return new RowBuffer(format, twins, Folding.NONE, BUFFER_BYTES);
+    RowBuffer newBuffer() {
+        return new RowBuffer(format, BUFFER_BYTES);
     }
 
     /** Sends the same encoded rows again and again, which leaves all the work to the server. */
@@ -84,35 +108,18 @@ final class LoadPath implements AutoCloseable {
         };
     }
 
-    /** Stages the rows as a writer does, with the target as the staging table. */
+    /**
+     * Through the sink's own writer. It is the at-least-once one, whose rows go to the target and
+     * not to a staging table.
+     */
     void load(long rows) throws Exception {
-        RowBuffer buffer = newBuffer();
-        long n = 0;
-        while (n < rows && !buffer.isFull()) {
-            buffer.add(Shape.at(pool, n++));
-        }
-        Layout layout = format.layout();
-        Twins twins = Twins.of(layout);
-        new Ddl(session).drop(insert.table());
-        new Ddl(session).createHeap(insert.table(), twins.tableColumns(layout));
-        TableName heap = insert.table();
-        BulkSender.Loader<TableName> loader =
-                (table, chunks) ->
-                        BulkInsert.intoHeap(table, chunks.twins().tableColumns(layout))
-                                .run(session, chunks, chunks::count);
-        try (BulkSender<TableName> sender =
-                new BulkSender<>("sender", MssqlOptions.BUFFER_MAX_ROWS.defaultValue(), loader)) {
-            buffer = sender.send(buffer, heap).orElseGet(() -> newBuffer(twins));
-            for (; n < rows; n++) {
-                buffer.add(Shape.at(pool, n));
-                if (buffer.isFull() || n == rows - 1) {
-                    buffer =
-                            sender.send(buffer, heap)
-                                    .filter(spare -> spare.twins().equals(twins))
-                                    .orElseGet(() -> newBuffer(twins));
-                }
+        RowType type = target.shape().rowType();
+        try (BatchWriter<RowData> writer =
+                new BatchWriter<>(sink, new RowAdapter<RowData>(type, type, row -> row), CONTEXT)) {
+            for (long n = 0; n < rows; n++) {
+                writer.write(Shape.at(pool, n), NO_TIME);
             }
-            sender.flush();
+            writer.flush(true);
         }
     }
 

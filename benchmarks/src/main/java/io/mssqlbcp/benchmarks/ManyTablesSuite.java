@@ -45,7 +45,7 @@ record ManyTablesSuite(Kind kind, String name, String description) implements Su
 
     @Override
     public List<String> jvmOptions() {
-        return kind == Kind.MEMORY ? new MemorySuite().jvmOptions() : Jvm.STEADY_HEAP;
+        return kind == Kind.MEMORY ? MemorySuite.STAGED.jvmOptions() : Jvm.STEADY_HEAP;
     }
 
     @Override

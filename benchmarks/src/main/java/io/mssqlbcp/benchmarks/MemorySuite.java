@@ -1,24 +1,32 @@
 package io.mssqlbcp.benchmarks;
 
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 
-/** Ten million rows through a job, in a heap that they would fill several times over. */
-final class MemorySuite implements Suite {
-    private static final long ROWS = 10_000_000;
-
-    @Override
-    public String name() {
-        return "memory";
-    }
-
-    @Override
-    public String description() {
-        return "Narrow rows through SQL, with two writers";
-    }
+/** A job in a heap that its rows would fill many times over. */
+record MemorySuite(
+        String name, String description, Shape shape, long rows, Map<String, String> options)
+        implements Suite {
+    static final Suite STAGED =
+            new MemorySuite(
+                    "memory",
+                    "Narrow rows through SQL, with two writers",
+                    Shapes.NARROW,
+                    10_000_000,
+                    Map.of());
+    static final Suite SPOOLED =
+            new MemorySuite(
+                    "spool-memory",
+                    "20 GB of wide rows through SQL and spool files, with two writers. It needs"
+                            + " that much room in the temporary directory",
+                    Shapes.WIDE,
+                    14_500_000,
+                    Map.of("sink.staging", "files"));
 
     @Override
     public boolean isQuick() {
-        return true;
+        return options.isEmpty();
     }
 
     @Override
@@ -29,12 +37,14 @@ final class MemorySuite implements Suite {
     @Override
     public void run(Bench bench) throws Exception {
         try (Server server = Server.draining();
-                Target target = new Target(server, Shapes.NARROW)) {
+                Target target = new Target(server, shape)) {
             Timing timing =
-                    target.loadedBy(SqlJobs.withCatalog(target, 2).insertInto(target.inCatalog()))
-                            .run(ROWS);
+                    target.loadedBy(
+                                    SqlJobs.withCatalog(target, 2, options, Map.of())
+                                            .insertInto(target.inCatalog()))
+                            .run(rows);
             bench.figure(
-                    "10,000,000 rows in a 512 MiB heap, from a cold JVM",
+                    String.format(Locale.ROOT, "%,d rows in a 512 MiB heap, from a cold JVM", rows),
                     timing.seconds(),
                     "s",
                     server);

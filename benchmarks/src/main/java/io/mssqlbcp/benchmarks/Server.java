@@ -101,6 +101,28 @@ final class Server implements AutoCloseable {
         return Long.parseLong(requireNonNull(value("SELECT COUNT(*) FROM " + SCHEMA + ".ledger")));
     }
 
+    /**
+     * A count that rises by each byte of log. SQL Server tells it to a login with {@code VIEW
+     * SERVER STATE}.
+     */
+    long logBytes() throws SQLException {
+        if (name.startsWith(BABELFISH)) {
+            return Long.parseLong(
+                    requireNonNull(
+                            value(
+                                    "SELECT"
+                                        + " CAST(pg_catalog.pg_wal_lsn_diff(pg_catalog.pg_current_wal_insert_lsn(),"
+                                        + " '0/0') AS bigint)")));
+        }
+        return Long.parseLong(
+                requireNonNull(
+                        value(
+                                """
+                                SELECT SUM(s.num_of_bytes_written) FROM sys.dm_io_virtual_file_stats(DB_ID(), NULL) AS s
+                                JOIN sys.database_files AS f ON f.file_id = s.file_id WHERE f.type_desc = 'LOG'\
+                                """)));
+    }
+
     /** What the connector needs to be told. Everything else is left at its default. */
     Map<String, String> options() {
         return Map.of("url", url, "staging.schema", SCHEMA);

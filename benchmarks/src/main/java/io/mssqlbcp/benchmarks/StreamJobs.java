@@ -20,20 +20,24 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.types.Row;
 
 /** DataStream jobs that load the pool's rows, as {@link Row}s, with Flink's defaults. */
-record StreamJobs(Target target, int parallelism) {
+record StreamJobs(Target target, int parallelism, Map<String, String> flinkOptions) {
     /** The JDBC sink's best setting, for both of its interfaces. */
     static final int PEER_BATCH_ROWS = 20_000;
 
+    StreamJobs(Target target, int parallelism) {
+        this(target, parallelism, Map.of());
+    }
+
     void loadWithConnector(long rows) throws Exception {
         DataStream<Row> stream = stream(rows, RateLimiterStrategy.noOp());
-        attachConnector(stream, target.server().url());
+        attachConnector(stream, Map.of());
         stream.getExecutionEnvironment().execute();
     }
 
-    void attachConnector(DataStream<Row> stream, String url) {
+    void attachConnector(DataStream<Row> stream, Map<String, String> options) {
         MssqlSink.builder()
                 .options(target.server().options())
-                .url(url)
+                .options(options)
                 .table(target.qualified())
                 // The input is finite, but stands for a stream where there are checkpoints.
                 .option("sink.publish", "checkpoint")
@@ -72,7 +76,7 @@ record StreamJobs(Target target, int parallelism) {
                         columns.stream()
                                 .map(column -> typeOf(column.flinkType().getConversionClass()))
                                 .toArray(TypeInformation<?>[]::new));
-        return Cluster.environment(parallelism, Map.of())
+        return Cluster.environment(parallelism, flinkOptions)
                 .fromSource(
                         new DataGeneratorSource<>(
                                 new Generator(target.shape().name()), rows, pace, type),

@@ -66,7 +66,7 @@ final class TypesSuite implements Suite {
 
     @Override
     public String description() {
-        return "The load path's client CPU per value, TLS included. Text and binary values have 10"
+        return "The writer's client CPU per value, TLS included. Text and binary values have 10"
                 + " to 50 ASCII characters or bytes; `time(7)`, `datetimeoffset` and GUIDs"
                 + " arrive as text";
     }

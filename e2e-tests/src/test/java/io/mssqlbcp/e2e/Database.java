@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.mssqlbcp.flink.MssqlSink;
 import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.testserver.EmbeddedSqlServer;
+import java.io.File;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -17,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -56,6 +60,7 @@ public final class Database implements BeforeEachCallback, AfterEachCallback {
     @Override
     public void afterEach(ExtensionContext context) throws SQLException {
         cleanUps.forEach(Runnable::run);
+        FileUtils.deleteDirectoryQuietly(folder().toFile());
         for (String name : List.of(schema, staging())) {
             dropSchema(name);
         }
@@ -209,6 +214,33 @@ public final class Database implements BeforeEachCallback, AfterEachCallback {
                     + " SCHEMA_ID('$_bcp')) AND (name LIKE 'flink_bcp_load%' OR name LIKE"
                     + " 'flink_bcp_swap%' OR name LIKE 'stage%' OR (name LIKE 'waiting%' AND name"
                     + " <> 'waiting_rows'))");
+    }
+
+    /** For the test's spool files and checkpoints. It is not there until something makes it. */
+    public Path folder() {
+        return Path.of(System.getProperty("java.io.tmpdir"), schema);
+    }
+
+    /**
+     * Those of the connector's anywhere in {@link #folder}, marks too. Some may be coming and
+     * going.
+     */
+    public List<Path> spoolFiles() {
+        return filesIn(folder().toFile())
+                .filter(file -> file.getName().startsWith("mssql-bcp-"))
+                .map(File::toPath)
+                .sorted()
+                .toList();
+    }
+
+    public List<Path> rowFiles() {
+        return spoolFiles().stream().filter(file -> file.toString().endsWith(".rows")).toList();
+    }
+
+    private static Stream<File> filesIn(File folder) {
+        return Stream.ofNullable(folder.listFiles())
+                .flatMap(Stream::of)
+                .flatMap(file -> file.isDirectory() ? filesIn(file) : Stream.of(file));
     }
 
     public boolean isBabelfish() {

@@ -77,7 +77,12 @@ public abstract class JobTestBase {
     }
 
     protected SqlSession batchSession(String... catalogOptions) {
-        return new SqlSession(db, configuration("execution.runtime-mode=BATCH"), catalogOptions);
+        return sessionIn("BATCH", catalogOptions);
+    }
+
+    protected SqlSession sessionIn(String runtimeMode, String... catalogOptions) {
+        return new SqlSession(
+                db, configuration("execution.runtime-mode=" + runtimeMode), catalogOptions);
     }
 
     /** Loads records, in order, into {@code table} through DataStream. */

@@ -24,6 +24,7 @@ class LayersTest {
                     "sink",
                     "source",
                     "staging",
+                    "spool",
                     "schema",
                     "connection",
                     "bcp",

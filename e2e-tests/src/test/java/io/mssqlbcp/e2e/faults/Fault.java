@@ -1,5 +1,10 @@
 package io.mssqlbcp.e2e.faults;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+
 /** What can go wrong, and where. */
 enum Fault {
     CUT_AT_LOGIN(Point.CONNECT),
@@ -27,7 +32,12 @@ enum Fault {
     COMMITTER_FAILS_AFTER(Point.AFTER_PUBLISHING),
     JOB_MANAGER_FAILOVER(Point.BEFORE_PUBLISHING),
     LOST_NOTICE(Point.NOTICE),
-    ABORTED_CHECKPOINT(Point.SNAPSHOT);
+    ABORTED_CHECKPOINT(Point.SNAPSHOT),
+
+    // Each lasts while the committer tries to publish, and is then put right.
+    FILE_LOST(Point.READING_FILES),
+    FILE_CUT_SHORT(Point.READING_FILES),
+    FILE_ALTERED(Point.READING_FILES);
 
     /** A place that a job passes again and again. */
     enum Point {
@@ -40,7 +50,8 @@ enum Fault {
         BEFORE_PUBLISHING(3),
         AFTER_PUBLISHING(3),
         NOTICE(4),
-        SNAPSHOT(25);
+        SNAPSHOT(25),
+        READING_FILES(3);
 
         /** Roughly how often it is passed in the course of three checkpoints. */
         final int frequency;
@@ -54,6 +65,23 @@ enum Fault {
 
     Fault(Point point) {
         this.point = point;
+    }
+
+    /** For a fault of a file. Closing the result puts the file back, unless it has been deleted. */
+    AutoCloseable damage(Path file) throws IOException {
+        Path kept = Files.move(file, Path.of(file + ".kept"));
+        byte[] bytes = Files.readAllBytes(kept);
+        if (this == FILE_ALTERED && bytes.length > 0) {
+            bytes[bytes.length - 1] ^= 1;
+        }
+        if (this != FILE_LOST) {
+            Files.write(
+                    file,
+                    this == FILE_ALTERED
+                            ? bytes
+                            : Arrays.copyOf(bytes, Math.max(0, bytes.length - 1)));
+        }
+        return () -> kept.toFile().renameTo(file.toFile());
     }
 
     /** Whether it lasts until the client's time-out. */

@@ -69,6 +69,50 @@ class FaultSuiteTest {
         assertThat(trial.check(db, 0)).isEqualTo(new Tally(1, 0, 1, 0, 1));
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"ALIGNED", "NO_CHECKPOINTS", "BATCH"})
+    void spooledLoadInParallelPartsIsFinishedByTheNextAttempt(Trial.Mode mode) throws Exception {
+        Trial trial =
+                new Trial(
+                        Workload.SKIP_ERRORS,
+                        mode,
+                        4,
+                        2,
+                        Trial.Sinks.ONE,
+                        Map.of(
+                                "sink.staging",
+                                "files",
+                                "sink.commit.parallelism",
+                                "3",
+                                "sink.retry.timeout",
+                                "0 s",
+                                "sink.carried.max-size",
+                                "0",
+                                "sink.buffer-flush.max-size",
+                                "1kb"));
+
+        Tally tally =
+                cluster.run(
+                        trial,
+                        db,
+                        schedule,
+                        faults ->
+                                faults.add(Fault.FILE_ALTERED, 0)
+                                        .add(Fault.CUT_MID_BULK, 1)
+                                        .add(Fault.CUT_MID_BULK, 2)
+                                        .add(Fault.CUT_MID_BULK, 3)
+                                        .add(Fault.CUT_MID_BULK, 4));
+
+        assertThat(tally).isEqualTo(new Tally(1, 5, 0, 0, 0));
+        assertThat(db.count("(SELECT DISTINCT lineage FROM $_bcp.ledger) AS lineages"))
+                .isGreaterThan(2);
+        assertThat(
+                        db.count(
+                                "$_bcp.ledger WHERE parts_published < parts OR recorded_load IS NOT"
+                                        + " NULL"))
+                .isZero();
+    }
+
     /** With no time for retries, each cut fails the task, and Flink runs it again. */
     @ParameterizedTest
     @EnumSource(names = {"ALIGNED", "NO_CHECKPOINTS", "BATCH"})

@@ -16,6 +16,8 @@ import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The scripts that the manual gives to a DBA, run as they are printed. */
 class LeastGrantsTest extends StreamTestBase {
@@ -128,5 +130,29 @@ class LeastGrantsTest extends StreamTestBase {
         createLogin();
 
         assertFails(() -> start(url)).contains("ledger", "Have a DBA run", "GRANT CREATE TABLE");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"STREAMING", "BATCH"})
+    void loginWithoutCreateTableLoadsAnySizeThatEnds(String mode) throws Exception {
+        createLogin("Tables made by a DBA");
+
+        sessionIn(mode, db.expand(url))
+                .numbers("numbers", 50_000)
+                .run("INSERT INTO t SELECT id, REPEAT('x', 50) FROM numbers");
+
+        assertThat(db.lines("SELECT COUNT(*), COUNT(DISTINCT id) FROM $.t"))
+                .containsExactly("50000|50000");
+    }
+
+    @Test
+    void loginWithoutCreateTableLoadsALargeStreamWhoseCheckpointsAreOnAFileSystem()
+            throws Exception {
+        createLogin("Tables made by a DBA");
+        config = new String[] {"execution.checkpointing.dir=" + db.folder().toUri()};
+
+        start(url, Route.STAGED.option()).publish(100).feed(200).stop();
+
+        assertHoldsExactly(200);
     }
 }

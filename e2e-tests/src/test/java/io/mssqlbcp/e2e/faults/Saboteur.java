@@ -6,12 +6,17 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -31,7 +36,8 @@ final class Saboteur<T> extends AbstractStreamOperatorFactory<T> {
     private static final long serialVersionUID = 1L;
     private static final Map<UUID, Plot> PLOTS = new ConcurrentHashMap<>();
 
-    private record Plot(Schedule schedule, Consumer<JobID> failJobManager) {}
+    private record Plot(
+            Schedule schedule, Consumer<JobID> failJobManager, Supplier<List<Path>> files) {}
 
     private enum Role {
         WRITER,
@@ -50,9 +56,13 @@ final class Saboteur<T> extends AbstractStreamOperatorFactory<T> {
         setChainingStrategy(victim.getChainingStrategy());
     }
 
-    static void infiltrate(StreamGraph graph, Schedule schedule, Consumer<JobID> failJobManager) {
+    static void infiltrate(
+            StreamGraph graph,
+            Schedule schedule,
+            Consumer<JobID> failJobManager,
+            Supplier<List<Path>> files) {
         UUID plotId = UUID.randomUUID();
-        PLOTS.put(plotId, new Plot(schedule, failJobManager));
+        PLOTS.put(plotId, new Plot(schedule, failJobManager, files));
         boolean grouped =
                 graph.getStreamNodes().stream()
                         .anyMatch(node -> node.getOperatorName().endsWith(": Group"));
@@ -132,7 +142,7 @@ final class Saboteur<T> extends AbstractStreamOperatorFactory<T> {
                 strike(Point.BEFORE_PUBLISHING);
             }
             Object result;
-            try {
+            try (AutoCloseable damage = publishing ? damageAFile() : null) {
                 result = method.invoke(operator, arguments);
             } catch (InvocationTargetException e) {
                 throw e.getCause();
@@ -148,6 +158,18 @@ final class Saboteur<T> extends AbstractStreamOperatorFactory<T> {
                                 }));
             }
             return result;
+        }
+
+        private AutoCloseable damageAFile() throws IOException {
+            Optional<Path> oldest =
+                    plot.files.get().stream()
+                            .min(Comparator.comparingLong(file -> file.toFile().lastModified()));
+            Optional<Fault> fault = oldest.flatMap(any -> pass(Point.READING_FILES));
+            try {
+                return fault.isPresent() ? fault.get().damage(oldest.get()) : null;
+            } catch (NoSuchFileException deletedMeanwhile) {
+                return null;
+            }
         }
 
         private Optional<Fault> pass(Point point) {

@@ -42,7 +42,7 @@ final class Soak {
                     trial.graph(db, proxy.url(), Map.of("execution.checkpointing.interval", "1 s"));
             // All in the first quarter or so: a restart would hide a leak.
             schedule.addRandom(new SplittableRandom(seed), trial.checkpoints() / 8);
-            CompletableFuture<JobResult> result = cluster.start(graph, schedule);
+            CompletableFuture<JobResult> result = cluster.start(graph, db, schedule);
             for (long start = System.nanoTime(); !result.isDone(); ) {
                 long seconds = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start);
                 System.gc();

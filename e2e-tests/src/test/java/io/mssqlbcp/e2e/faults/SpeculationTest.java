@@ -60,7 +60,7 @@ class SpeculationTest extends StreamTestBase {
                         "slow-task-detector.execution-time.baseline-lower-bound=0s");
 
         try (TrialCluster flink = new TrialCluster(speculative)) {
-            flink.start(env.getStreamGraph(), schedule)
+            flink.start(env.getStreamGraph(), db, schedule)
                     .get()
                     .toJobExecutionResult(getClass().getClassLoader());
         }

@@ -78,6 +78,9 @@ abstract class StreamTestBase extends JobTestBase {
 
     String[] config = {};
 
+    /** Without them, a job must be bounded, and takes only savepoints. */
+    boolean checkpoints = true;
+
     /** If set, it gets the rows with an id from 100 on, from a sink of its own. */
     String secondTable;
 
@@ -232,6 +235,9 @@ abstract class StreamTestBase extends JobTestBase {
                                     "restart-strategy.type=" + restarts,
                                     "restart-strategy.exponential-delay.initial-backoff=10ms"));
             env.configure(Configuration.fromMap(options(config)));
+            if (!checkpoints) {
+                env.getCheckpointConfig().disableCheckpointing();
+            }
             Map<String, String> options = new HashMap<>(options(sinkOptions));
             options.replaceAll((key, value) -> db.expand(value));
             DataStream<Row> fed =
@@ -256,7 +262,7 @@ abstract class StreamTestBase extends JobTestBase {
                                                 StateRecoveryOptions
                                                         .SAVEPOINT_IGNORE_UNCLAIMED_STATE)));
             }
-            Saboteur.infiltrate(graph, schedule, job -> {});
+            Saboteur.infiltrate(graph, schedule, job -> {}, db::rowFiles);
             cluster.submitJob(graph).get();
             result = cluster.requestJobResult(id);
             jobs.add(this);

@@ -3,7 +3,6 @@ package io.mssqlbcp.e2e.faults;
 import io.mssqlbcp.e2e.Changes;
 import io.mssqlbcp.e2e.Database;
 import io.mssqlbcp.flink.ChangeRecord;
-import io.mssqlbcp.flink.MssqlSink;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +15,8 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.sink.v2.DiscardingSink;
+import org.apache.flink.streaming.api.functions.source.legacy.SourceFunction;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.types.Row;
 
@@ -88,6 +89,13 @@ record Trial(
         if (!overwrites && random.nextInt(3) == 0 && !child) {
             options.put("sink.commit.max-rows", mode.checkpointed() ? "40" : "100");
         }
+        if (number % 3 != 0 || number % 8 == 0) {
+            options.put("sink.staging", mode.checkpointed() && number % 3 == 2 ? "auto" : "files");
+            options.replace("sink.carried.max-size", "2mb", "1kb");
+        }
+        if (!overwrites && workload != Workload.UPSERT && number % 8 != 4) {
+            options.put("sink.commit.parallelism", "3");
+        }
         Trial trial =
                 new Trial(
                         workload,
@@ -105,6 +113,7 @@ record Trial(
     Trial withManyTables() {
         Map<String, String> kept = new TreeMap<>(options);
         kept.remove("sink.commit.max-rows");
+        kept.remove("sink.commit.parallelism");
         kept.put("sync.buffer.max-size", kept.containsValue("2mb") ? "64mb" : "60kb");
         return new Trial(Workload.APPEND, mode, checkpoints, writers, Sinks.MANY_TABLES, kept);
     }
@@ -132,13 +141,20 @@ record Trial(
             all.put("execution.checkpointing.timeout", "45 s");
             all.put("execution.checkpointing.tolerable-failed-checkpoints", "100");
         }
+        if ("auto".equals(options.get("sink.staging"))) {
+            all.put("execution.checkpointing.dir", db.folder().toUri().toString());
+        }
         all.putAll(config);
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(Configuration.fromMap(all));
+        if (mode.checkpointed() && options.containsKey("sink.staging")) {
+            // Only a job with a stream restarts after it has met a damaged file.
+            env.addSource(new EmptyStream(), Workload.TYPE).sinkTo(new DiscardingSink<>());
+        }
         DataStream<Row> first = source(env, 0, firstSourceRows(), ROWS_PER_CHECKPOINT);
         DataStream<Row> second =
                 source(env, SECOND_SOURCE_START, SECOND_SOURCE_ROWS, ROWS_PER_CHECKPOINT);
         if (sinks == Sinks.MANY_TABLES) {
-            Map<String, String> sinkOptions = sinkOptions();
+            Map<String, String> sinkOptions = sinkOptions(db);
             sinkOptions.put("url", url);
             DataStream<ChangeRecord> changes = records(first).union(records(second));
             Planning.retried(() -> Changes.sink(db, sinkOptions).attachTo(changes));
@@ -146,11 +162,11 @@ record Trial(
         }
         for (DataStream<Row> rows :
                 sinks == Sinks.TWO ? List.of(first, second) : List.of(first.union(second))) {
-            attach(db.sink("t").url(url), rows);
+            Planning.attach(db.sink("t").url(url).options(sinkOptions(db)), rows);
         }
         if (sinks == Sinks.WITH_CHILD) {
-            attach(
-                    db.sink("child").url(url),
+            Planning.attach(
+                    db.sink("child").url(url).options(sinkOptions(db)),
                     source(env, 0, firstSourceRows(), ROWS_PER_CHECKPOINT * 3 / 2)
                             .union(
                                     source(
@@ -162,8 +178,14 @@ record Trial(
         return env.getStreamGraph();
     }
 
-    private void attach(MssqlSink.Builder sink, DataStream<Row> rows) {
-        Planning.attach(sink.options(sinkOptions()), rows);
+    private static final class EmptyStream implements SourceFunction<Row> {
+        private static final long serialVersionUID = 1L;
+
+        @Override
+        public void run(SourceContext<Row> out) {}
+
+        @Override
+        public void cancel() {}
     }
 
     private static DataStream<ChangeRecord> records(DataStream<Row> positions) {
@@ -172,8 +194,11 @@ record Trial(
                 .setParallelism(1);
     }
 
-    private Map<String, String> sinkOptions() {
+    private Map<String, String> sinkOptions(Database db) {
         Map<String, String> all = new HashMap<>();
+        if ("files".equals(options.get("sink.staging"))) {
+            all.put("staging.dir", db.folder().toString());
+        }
         all.put("sink.parallelism", String.valueOf(writers));
         all.put("sink.buffer-flush.max-size", mode.checkpointed() ? "2kb" : "16kb");
         all.put("statement-timeout", "3 s");
@@ -205,9 +230,10 @@ record Trial(
                 .setParallelism(1);
     }
 
-    /** What the finished job left on the server. */
+    /** What the finished job left on the server, and in its folder. */
     Tally check(Database db, long faults) {
-        Tally tally = new Tally(1, faults, 0, 0, db.stagingTables().size());
+        Tally tally =
+                new Tally(1, faults, 0, 0, db.stagingTables().size() + db.spoolFiles().size());
         if (sinks == Sinks.MANY_TABLES) {
             return tally.plus(SourceDatabase.check(db, positions()));
         }

@@ -48,7 +48,7 @@ final class TrialCluster implements AutoCloseable {
             trial.createTables(db);
             StreamGraph graph = trial.graph(db, proxy.url(), Map.of());
             faults.accept(schedule);
-            CompletableFuture<JobResult> result = start(graph, schedule);
+            CompletableFuture<JobResult> result = start(graph, db, schedule);
             try {
                 result.get(LONGEST_TRIAL_MINUTES, TimeUnit.MINUTES)
                         .toJobExecutionResult(getClass().getClassLoader());
@@ -77,9 +77,10 @@ final class TrialCluster implements AutoCloseable {
         return tasks;
     }
 
-    CompletableFuture<JobResult> start(StreamGraph graph, Schedule schedule) throws Exception {
+    CompletableFuture<JobResult> start(StreamGraph graph, Database db, Schedule schedule)
+            throws Exception {
         graph.setJobId(new JobID());
-        Saboteur.infiltrate(graph, schedule, this::failJobManager);
+        Saboteur.infiltrate(graph, schedule, this::failJobManager, db::rowFiles);
         return flink.requestJobResult(flink.submitJob(graph).get().getJobID());
     }
 

@@ -254,7 +254,7 @@ public final class MssqlOptions {
                     .defaultValue(MemorySize.ofMebiBytes(2))
                     .withDescription(
                             "The most encoded rows that wait in a sink's checkpoints, up to 512"
-                                    + " MiB. More go through staging tables.");
+                                    + " MiB. More go into files or staging tables.");
 
     /** {@code sink.publish}: when the rows of finite input appear. */
     public static final ConfigOption<Publish> PUBLISH =

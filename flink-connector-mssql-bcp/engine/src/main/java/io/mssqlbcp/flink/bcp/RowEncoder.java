@@ -1,6 +1,7 @@
 package io.mssqlbcp.flink.bcp;
 
 import java.nio.ByteBuffer;
+import java.util.Iterator;
 
 /** Turns a buffer into ROW tokens, a column at a time, in chunks that stay in the CPU's cache. */
 public final class RowEncoder {
@@ -18,11 +19,24 @@ public final class RowEncoder {
     /** All of a small buffer's rows. */
     public byte[] encodeAll(RowBuffer buffer) {
         ByteBuffer all = ByteBuffer.allocate(Math.toIntExact(buffer.wireBytes()));
-        start();
-        while (hasMore(buffer)) {
-            all.put(next(buffer, Long.MAX_VALUE));
-        }
+        chunks(buffer).forEachRemaining(all::put);
         return all.array();
+    }
+
+    /** All of a buffer's rows. Each chunk is valid until the next is asked for. */
+    public Iterator<ByteBuffer> chunks(RowBuffer buffer) {
+        start();
+        return new Iterator<>() {
+            @Override
+            public boolean hasNext() {
+                return hasMore(buffer);
+            }
+
+            @Override
+            public ByteBuffer next() {
+                return RowEncoder.this.next(buffer, Long.MAX_VALUE);
+            }
+        };
     }
 
     /** Goes back to the first row, for the next buffer. */

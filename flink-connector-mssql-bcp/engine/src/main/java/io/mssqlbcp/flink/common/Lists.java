@@ -1,10 +1,12 @@
 package io.mssqlbcp.flink.common;
 
+import java.util.AbstractList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,5 +39,20 @@ public final class Lists {
     /** The numbers from 0 to below {@code size}. */
     public static List<Integer> indexes(int size) {
         return IntStream.range(0, size).boxed().toList();
+    }
+
+    /** A list that holds no elements, and makes each when it is asked for. */
+    public static <T> List<T> computed(int size, IntFunction<T> element) {
+        return new AbstractList<>() {
+            @Override
+            public int size() {
+                return size;
+            }
+
+            @Override
+            public T get(int index) {
+                return element.apply(index);
+            }
+        };
     }
 }

@@ -55,14 +55,18 @@ public class VersionedFormat<T> implements SimpleVersionedSerializer<T> {
 
     @Override
     public T deserialize(int stored, byte[] bytes) throws IOException {
-        if (stored > version) {
+        requireKnown(stored, version);
+        return reader.read(stored, new DataInputDeserializer(bytes));
+    }
+
+    public static void requireKnown(int stored, int newest) throws IOException {
+        if (stored > newest) {
             throw new IOException(
                     "This state has format "
                             + stored
                             + ", which a newer release of the connector wrote. Restore it with that"
                             + " release.");
         }
-        return reader.read(stored, new DataInputDeserializer(bytes));
     }
 
     /** An operator's state of such values, from one of its store's methods. */

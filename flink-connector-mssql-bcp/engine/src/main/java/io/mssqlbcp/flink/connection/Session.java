@@ -32,9 +32,6 @@ import org.slf4j.LoggerFactory;
 public final class Session implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Session.class);
 
-    /** What {@code SERVERPROPERTY('EngineEdition')} is on SQL database in Fabric. */
-    private static final int FABRIC_DATABASE = 12;
-
     private static final String COUNT_LABEL = "flink_bcp_changed";
     private static final int PING_SECONDS = 10;
     private static final long TRUSTED_IDLE_NANOS = TimeUnit.SECONDS.toNanos(60);
@@ -212,9 +209,13 @@ public final class Session implements AutoCloseable {
         }
     }
 
-    /** Whether the server has {@code ALTER TABLE ... SWITCH}. */
+    /** As {@link Dialect} has it for the server's edition. So does the next. */
     public boolean switchesTables() throws SQLException {
-        return dialect().hasSqlServerEngine() && edition != FABRIC_DATABASE;
+        return dialect().switchesTables(edition);
+    }
+
+    public boolean limitsLog() throws SQLException {
+        return dialect().limitsLog(edition);
     }
 
     /** Outside full recovery, SQL Server starts a new extent of 64 KiB for each bulk load. */

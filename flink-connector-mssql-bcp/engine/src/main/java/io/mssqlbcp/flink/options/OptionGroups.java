@@ -27,6 +27,7 @@ import static io.mssqlbcp.flink.MssqlOptions.USERNAME;
 import static io.mssqlbcp.flink.MssqlOptions.VERSION_COLUMN;
 import static io.mssqlbcp.flink.MssqlOptions.WRITE_MODE;
 
+import io.mssqlbcp.flink.MssqlPublishOptions;
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import io.mssqlbcp.flink.common.Lists;
 import java.util.List;
@@ -63,12 +64,17 @@ public final class OptionGroups {
                     CREATE_TABLE,
                     EXTRA_COLUMNS,
                     COMMIT_MAX_ROWS,
+                    MssqlPublishOptions.COMMIT_PARALLELISM,
                     KEEP_IDENTITY,
                     PRIMARY_KEY);
 
     /** With these, a load may leave some of its rows out of its transaction. */
     public static final List<ConfigOption<?>> PARTIAL_LOADS =
-            List.of(ON_ERROR, DELIVERY_GUARANTEE, COMMIT_MAX_ROWS);
+            List.of(
+                    ON_ERROR,
+                    DELIVERY_GUARANTEE,
+                    COMMIT_MAX_ROWS,
+                    MssqlPublishOptions.COMMIT_PARALLELISM);
 
     /** They say how a row is applied, so a rejected or waiting row keeps them. */
     public static final List<ConfigOption<?>> KEPT_WITH_ROWS =

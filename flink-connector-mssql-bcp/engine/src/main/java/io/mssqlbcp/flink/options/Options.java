@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.options;
 
 import io.mssqlbcp.flink.MssqlDebeziumOptions;
 import io.mssqlbcp.flink.MssqlOptions;
+import io.mssqlbcp.flink.MssqlPublishOptions;
 import io.mssqlbcp.flink.MssqlSyncOptions;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -29,7 +30,11 @@ public final class Options implements Serializable {
 
     /** Every option, in the order of its class. */
     public static final List<ConfigOption<?>> ALL =
-            Stream.of(MssqlOptions.class, MssqlSyncOptions.class, MssqlDebeziumOptions.class)
+            Stream.of(
+                            MssqlOptions.class,
+                            MssqlPublishOptions.class,
+                            MssqlSyncOptions.class,
+                            MssqlDebeziumOptions.class)
                     .flatMap(type -> Arrays.stream(type.getFields()))
                     .filter(field -> field.getType() == ConfigOption.class)
                     .<ConfigOption<?>>map(

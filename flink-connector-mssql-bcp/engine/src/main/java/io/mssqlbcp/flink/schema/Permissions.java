@@ -29,15 +29,21 @@ public record Permissions(Session session) {
      * Refuses unless the login can create tables in the schema, and the schema if it is missing.
      */
     public void requireCreateIn(String schema, String purpose) throws SQLException {
-        boolean inSchema =
-                new Ddl(session).schemaExists(schema)
-                        ? hasOnSchema(schema, List.of("ALTER"))
-                        : hasInDatabase("CREATE SCHEMA");
-        if (!(inSchema && hasInDatabase("CREATE TABLE")) && !ownsUnreported(schema)) {
+        if (!mayCreateIn(schema)) {
             throw new ValidationException(
                     "The login lacks the permission to create %s. %s"
                             .formatted(purpose, grantsToCreateIn(schema)));
         }
+    }
+
+    public boolean mayCreateIn(String schema) throws SQLException {
+        String sql =
+                """
+                SELECT HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE') * CASE WHEN SCHEMA_ID(?) IS NULL
+                THEN HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE SCHEMA')
+                ELSE HAS_PERMS_BY_NAME(?, 'SCHEMA', 'ALTER') END\
+                """;
+        return session.number(sql, schema, Sql.quote(schema)) == 1 || ownsUnreported(schema);
     }
 
     /** Whether the login owns the schema, on a server that does not report what that allows. */

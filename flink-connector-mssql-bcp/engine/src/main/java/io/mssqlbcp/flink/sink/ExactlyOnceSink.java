@@ -39,11 +39,18 @@ final class ExactlyOnceSink<T> extends PlannedSink<T>
 
     private boolean hasCommitter;
 
+    /**
+     * Whether its own committer gets its loads. If not, that has only those of a savepoint from
+     * when it did.
+     */
+    private boolean alone;
+
     ExactlyOnceSink(SinkPlan plan, SinkInput<T> adapter) {
         super(plan, adapter);
     }
 
-    void joined() {
+    void joined(boolean isAlone) {
+        alone = isAlone;
         loads = null;
         hasCommitter = true;
     }
@@ -79,7 +86,10 @@ final class ExactlyOnceSink<T> extends PlannedSink<T>
 
     @Override
     public Committer<Load> createCommitter(CommitterInitContext context) {
-        return new LoadCommitter(List.of(inJob()), context);
+        return new LoadCommitter(
+                List.of(inJob()),
+                context,
+                alone && context.getTaskInfo().getIndexOfThisSubtask() == 0);
     }
 
     @Override

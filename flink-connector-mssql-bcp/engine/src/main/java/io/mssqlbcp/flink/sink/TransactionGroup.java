@@ -136,8 +136,9 @@ final class TransactionGroup {
     /** Takes a member's loads, and returns those for its own committer. */
     DataStream<CommittableMessage<Load>> join(
             ExactlyOnceSink<?> sink, DataStream<CommittableMessage<Load>> loads) {
-        if (members.size() == 1 && scans.isEmpty()) {
-            sink.joined();
+        // Only the group's collector is sure to run on the committer's machine.
+        if (members.size() == 1 && scans.isEmpty() && !sink.job().shipsFiles()) {
+            sink.joined(true);
             return loads;
         }
         sink.loads = loads.getTransformation();
@@ -148,7 +149,7 @@ final class TransactionGroup {
         if (sinks.stream().allMatch(member -> member.loads != null)) {
             sink.identify(
                     publish(sinks).filter(none -> false).name("End").forceNonParallel(), "end");
-            sinks.forEach(ExactlyOnceSink::joined);
+            sinks.forEach(member -> member.joined(false));
         }
         return new DataStream<>(env, JobGraphs.endOf(loads.getTransformation(), LOADS));
     }
@@ -202,7 +203,7 @@ final class TransactionGroup {
                                             other.plan.settings().splitsLoads()
                                                     && other.plan.mayBeRelated())) {
                 throw new ValidationException(
-                        "Cannot overwrite %s: its deletes could cascade before a load that 'sink.commit.max-rows' splits has moved their children. Remove that option."
+                        "Cannot overwrite %s: its deletes could cascade before a load that 'sink.commit.max-rows' or 'sink.commit.parallelism' splits has moved their children. Remove that option."
                                 .formatted(sink.plan.table()));
             }
         }
@@ -231,7 +232,7 @@ final class TransactionGroup {
             implements SupportsCommitter<Load>, Serializable {
         @Override
         public Committer<Load> createCommitter(CommitterInitContext context) {
-            return new LoadCommitter(sinks, context);
+            return new LoadCommitter(sinks, context, true);
         }
 
         @Override

@@ -107,6 +107,16 @@ public final class Ledger {
 
     /** Claims a load's first part, unless it has a row already, or is not its lineage's next. */
     public BatchedUpdate claimFirst(Key key, UUID loadId, TableName target, int parts) {
+        return claim(key, loadId, target, parts, "=");
+    }
+
+    /** Claims a parallel part, whose lineage has no row for a load with fewer of those. */
+    public BatchedUpdate claimParallel(Key key, UUID loadId, TableName target) {
+        return claim(key, loadId, target, 1, "<=");
+    }
+
+    private BatchedUpdate claim(
+            Key key, UUID loadId, TableName target, int parts, String comparison) {
         String lineage = key.lineage().toString();
         String sql =
                 sql(
@@ -116,9 +126,10 @@ public final class Ledger {
                         SELECT CAST(? AS uniqueidentifier), ?, CAST(? AS uniqueidentifier), ?, 0, 0,
                           COALESCE(newest.rejected_total, 0), ?, 0, 1, SYSUTCDATETIME()
                         FROM (SELECT 1 AS one) AS anchor LEFT JOIN ({newest}) AS newest ON 1 = 1
-                        WHERE COALESCE(newest.sequence_number, 0) = ?\
+                        WHERE COALESCE(newest.sequence_number, 0) {compared} ?\
                         """,
-                        newest("sequence_number, rejected_total"));
+                        newest("sequence_number, rejected_total"),
+                        comparison);
         long n = key.sequence();
         return new BatchedUpdate(
                 sql,

@@ -67,8 +67,7 @@ public record StagingSchema(String name) implements Serializable {
                 && new CatalogViews(session).has(ledger)) {
             throw new PermanentException(
                     "The rows need a staging table, and a database with LEDGER = ON would keep each"
-                        + " of those for ever. Raise 'sink.carried.max-size' so that they fit in"
-                        + " the checkpoint, or set 'sink.delivery-guarantee' = 'at-least-once'.");
+                            + " of those for ever. Set 'sink.staging' = 'files'.");
         }
     }
 

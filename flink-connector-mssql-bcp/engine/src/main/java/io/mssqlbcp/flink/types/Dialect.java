@@ -3,6 +3,7 @@ package io.mssqlbcp.flink.types;
 import io.mssqlbcp.flink.common.SqlVocabulary;
 import java.util.Collections;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,10 @@ public enum Dialect {
                     + " CAST(SERVERPROPERTY('BabelfishVersion') AS nvarchar(128))";
 
     private static final int FABRIC_WAREHOUSE_EDITION = 11;
+    private static final int FABRIC_DATABASE_EDITION = 12;
+
+    /** Azure SQL Database, Managed Instance and SQL database in Fabric. */
+    private static final Set<Integer> GOVERNED_EDITIONS = Set.of(5, 8, FABRIC_DATABASE_EDITION);
 
     private final String product;
 
@@ -257,5 +262,15 @@ public enum Dialect {
     @Override
     public String toString() {
         return product;
+    }
+
+    /** Whether that edition has {@code ALTER TABLE ... SWITCH}. */
+    public boolean switchesTables(int edition) {
+        return this == SQL_SERVER && edition != FABRIC_DATABASE_EDITION;
+    }
+
+    /** Whether that edition slows sessions down that write much log. */
+    public boolean limitsLog(int edition) {
+        return this == SQL_SERVER && GOVERNED_EDITIONS.contains(edition);
     }
 }

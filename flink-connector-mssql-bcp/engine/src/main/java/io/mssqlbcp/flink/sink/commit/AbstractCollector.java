@@ -2,19 +2,25 @@ package io.mssqlbcp.flink.sink.commit;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.EncodedRows;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.Message;
+import io.mssqlbcp.flink.sink.writer.CommitterMark;
+import io.mssqlbcp.flink.spool.SpoolDirectory;
+import io.mssqlbcp.flink.spool.SpoolFile;
 import io.mssqlbcp.flink.staging.Heap;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -92,10 +98,26 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
         return unpublished.checkpoints();
     }
 
-    /** The same rows, in staging tables. */
+    /** The same rows, in a file or in staging tables. */
     List<Message> stage(JobSink sink, List<Message> messages, long afterCheckpoint)
             throws IOException, InterruptedException {
         JobInfo info = getRuntimeContext().getJobInfo();
+        if (sink.job().shipsFiles()) {
+            // Such a job has no checkpoints, and its writers have kept to the budget.
+            return messages;
+        }
+        Optional<SpoolDirectory> directory =
+                sink.spoolDirectory(info)
+                        .filter(
+                                found ->
+                                        CommitterMark.of(
+                                                        found,
+                                                        sink.job(),
+                                                        getRuntimeContext().getTaskInfo())
+                                                .isSeen());
+        if (directory.isPresent()) {
+            return spool(sink, messages, directory.get(), afterCheckpoint);
+        }
         List<Batch> batches = Message.only(Batch.class, messages);
         // Parts are made of whole batches, in order.
         Collection<List<Batch>> groups =
@@ -105,15 +127,15 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
         List<Message> staged = new ArrayList<>(messages);
         staged.removeIf(Batch.class::isInstance);
         for (List<Batch> alike : groups) {
-            if (alike.get(0).destination() == Batch.Destination.RETRACTIONS
-                    || Batch.rowsIn(alike) == 0) {
-                // Retractions are few, and a later load may make them needless.
+            if (alike.stream().noneMatch(AbstractCollector::isToMove)) {
                 staged.addAll(alike);
                 continue;
             }
-            staged.addAll(Message.only(Batch.Staged.class, alike));
+            alike.stream().filter(batch -> !(batch instanceof Batch.Carried)).forEach(staged::add);
             try {
-                for (List<Batch.Carried> carried : Batch.Carried.byLayout(alike)) {
+                for (List<Batch.Encoded> carried :
+                        Batch.Encoded.byLayout(
+                                alike.stream().filter(Batch.Carried.class::isInstance).toList())) {
                     staged.add(
                             sink.settings()
                                     .retries()
@@ -127,8 +149,42 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
         return staged;
     }
 
+    /** Retractions are few, and a later load may make them needless. */
+    private static boolean isToMove(Message message) {
+        return message.carriedBytes() > 0 && !message.isFor(Batch.Destination.RETRACTIONS);
+    }
+
+    private static List<Message> spool(
+            JobSink sink, List<Message> messages, SpoolDirectory directory, long afterCheckpoint)
+            throws JobFailure {
+        if (messages.stream().noneMatch(AbstractCollector::isToMove)) {
+            return messages;
+        }
+        List<Message> spooled = new ArrayList<>();
+        try (SpoolFile file = new SpoolFile(directory.newFile(afterCheckpoint))) {
+            for (Message message : messages) {
+                spooled.add(
+                        message instanceof Batch.Carried batch && isToMove(batch)
+                                ? new Batch.Spooled(
+                                        batch.table(),
+                                        batch.destination(),
+                                        batch.layout(),
+                                        file.path().toString(),
+                                        List.of(
+                                                file.append(
+                                                        List.of(batch.rows()).iterator(),
+                                                        (int) batch.rowCount())))
+                                : message);
+            }
+            file.finish();
+        } catch (IOException e) {
+            throw sink.cannotSpool(directory, e);
+        }
+        return spooled;
+    }
+
     /** A table for each try, since a failed one may hold the rows. A sweep drops that. */
-    private Batch stageOnce(JobSink sink, List<Batch.Carried> alike, long afterCheckpoint)
+    private Batch stageOnce(JobSink sink, List<Batch.Encoded> alike, long afterCheckpoint)
             throws SQLException {
         Batch first = alike.get(0);
         Layout layout = first.layout();
@@ -140,7 +196,7 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
                                 afterCheckpoint);
 
         sink.settings().staging().createHeap(session, heap, layout.stagedColumns());
-        Batch.Carried.send(alike, BulkInsert.intoHeap(heap, layout), session);
+        new EncodedRows(alike).send(BulkInsert.intoHeap(heap, layout), session);
         return new Batch.Staged(
                 first.table(), first.destination(), layout, Batch.rowsIn(alike), new Heap(heap));
     }

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.commit;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.Message;
@@ -11,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
@@ -42,6 +42,7 @@ public final class GroupCollector extends AbstractCollector
     private transient ListState<Load> remindersState;
 
     private transient List<Load> held;
+    private transient ShippedFiles shipped;
 
     /** For each sink that has ended, and may have left rows waiting. */
     private transient Map<String, Load> reminders;
@@ -65,6 +66,8 @@ public final class GroupCollector extends AbstractCollector
         reminders = new LinkedHashMap<>();
         endedInputs = new HashSet<>();
 
+        shipped = new ShippedFiles(sinks, getRuntimeContext().getJobInfo());
+        shipped.restore(context);
         heldState.get().forEach(held::add);
         remindersState.get().forEach(load -> reminders.put(load.sender().name(), load));
     }
@@ -83,20 +86,23 @@ public final class GroupCollector extends AbstractCollector
         processElement1(element);
     }
 
-    private void hold(Load load) throws IOException, InterruptedException {
+    private void hold(Load load) throws Exception {
         JobSink sink = load.sinkAmong(sinks).orElseThrow();
+        if (!load.isEmpty()
+                && load.parts().get(0).size() == 1
+                && load.parts().get(0).get(0) instanceof Message.Piece piece) {
+            shipped.receive(sink, piece);
+            return;
+        }
         reminders.remove(sink.name());
         if (load.last() && sink.plan().mayBeRelated()) {
             reminders.put(sink.name(), load.reminder());
         }
         held.removeIf(earlier -> earlier.isEmpty() && earlier.sender().equals(load.sender()));
-        List<List<Message>> parts = new ArrayList<>(load.parts());
-        if (isOverBudget(load.carriedBytes() + held.stream().mapToLong(Load::carriedBytes).sum())) {
-            for (int i = 0; i < parts.size(); i++) {
-                parts.set(i, stage(sink, parts.get(i), load.checkpointId() - 1));
-            }
-        }
-        held.add(load.withParts(parts));
+        boolean tooMany =
+                isOverBudget(
+                        load.carriedBytes() + held.stream().mapToLong(Load::carriedBytes).sum());
+        held.add(tooMany ? load.map(part -> stage(sink, part, load.checkpointId() - 1)) : load);
     }
 
     @Override
@@ -112,7 +118,7 @@ public final class GroupCollector extends AbstractCollector
     }
 
     @Override
-    public void endInput(int input) {
+    public void endInput(int input) throws IOException {
         endedInputs.add(input);
         if (hasEnded()) {
             emitDue(lastCheckpoint + 1);
@@ -123,12 +129,13 @@ public final class GroupCollector extends AbstractCollector
         return endedInputs.size() == 2;
     }
 
-    private void emitDue(long checkpointId) {
-        List<Load> due =
-                Stream.concat(held.stream(), reminders.values().stream())
-                        .filter(this::isDue)
-                        .map(load -> load.withMayWait(!hasEnded()))
-                        .toList();
+    private void emitDue(long checkpointId) throws IOException {
+        List<Load> due = new ArrayList<>();
+        for (Load load : Lists.concat(held, reminders.values())) {
+            if (isDue(load)) {
+                due.add(shipped.located(load).withMayWait(!hasEnded()));
+            }
+        }
         held.removeIf(this::isDue);
         if (!due.isEmpty()) {
             emit(due, checkpointId);
@@ -145,6 +152,7 @@ public final class GroupCollector extends AbstractCollector
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
         super.snapshotState(context);
+        shipped.save(context);
         heldState.update(held);
         remindersState.update(List.copyOf(reminders.values()));
     }

@@ -8,17 +8,19 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.sink.plan.RunId;
 import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.state.Load;
+import io.mssqlbcp.flink.spool.SpoolDirectory;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.Marks;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Drops what a run's failed attempts staged, and prunes the ledger and the marks. It never fails
- * the job.
+ * Drops what a run's failed attempts have staged or spooled, and prunes the ledger and the marks.
+ * It never fails the job.
  */
 final class Housekeeper {
     private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
@@ -27,10 +29,13 @@ final class Housekeeper {
     private final SinkSettings settings;
     private final RunId run;
     private final Session session;
+    private final @Nullable SpoolDirectory directory;
 
     private long due = System.nanoTime();
 
-    Housekeeper(SinkSettings settings, RunId run, Session session) {
+    Housekeeper(
+            SinkSettings settings, RunId run, Session session, @Nullable SpoolDirectory directory) {
+        this.directory = directory;
         this.settings = settings;
         this.run = run;
         this.session = session;
@@ -63,6 +68,9 @@ final class Housekeeper {
 
     private void tidy(Load load, long beforeCheckpoint, Retries retries)
             throws InterruptedException {
+        if (directory != null) {
+            directory.sweep(beforeCheckpoint);
+        }
         try {
             retries.run(session, () -> tidy(load, beforeCheckpoint));
         } catch (SQLException e) {
@@ -79,7 +87,11 @@ final class Housekeeper {
 
         settings.staging().dropHeaps(session, run.tag(), beforeCheckpoint);
         if (load.key().sequence() > 1) {
-            new Ledger(session, settings.staging()).prune(load.key(), retention);
+            Ledger ledger = new Ledger(session, settings.staging());
+            ledger.prune(load.key(), retention);
+            for (int part = 0; part < load.parallelParts().size(); part++) {
+                ledger.prune(load.parallelPart(part).key(), retention);
+            }
         }
         if (settings.rule().sequence() != null) {
             Marks.prune(session, settings.staging(), load.target(), retention);

@@ -10,18 +10,25 @@ import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.Load;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.state.StateFormat;
+import io.mssqlbcp.flink.spool.SpoolDirectory;
+import io.mssqlbcp.flink.spool.SpoolReader;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.OwnTable;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
+import org.apache.flink.core.fs.Path;
 
 /** Decides by the ledger whether a part of a load may be published, and if not, what is left. */
-record LedgerProtocol(SinkSettings settings, RunId run, Session session, Ledger ledger) {
+record LedgerProtocol(
+        SinkSettings settings, RunId run, Session session, Ledger ledger, boolean parallel) {
 
     /** These lock the load's row for this transaction, if that part is the next one due. */
     List<BatchedUpdate> claims(NextPart progress) throws SQLException {
         Load load = progress.load();
-        if (progress.part() > 0) {
+        if (parallel) {
+            return List.of(ledger.claimParallel(load.key(), load.id(), load.target()));
+        } else if (progress.part() > 0) {
             return List.of(ledger.claimPart(load.key(), progress.part()));
         }
         int parts = load.parts().size();
@@ -43,7 +50,8 @@ record LedgerProtocol(SinkSettings settings, RunId run, Session session, Ledger 
         long newest = ledger.newestSequence(load.key().lineage());
         Ledger.Entry entry = ledger.find(load.key()).orElse(null);
         Verdict verdict = Verdict.of(progress, newest, entry, isWholeRun(load));
-        if (verdict == Verdict.CLAIM_AGAIN) {
+        // The lineage of a parallel part may have gaps.
+        if (verdict == Verdict.CLAIM_AGAIN || (parallel && verdict == Verdict.ROWS_LOST)) {
             return progress;
         } else if (verdict == Verdict.ROWS_LOST) {
             throw new PermanentException(
@@ -81,14 +89,27 @@ record LedgerProtocol(SinkSettings settings, RunId run, Session session, Ledger 
     /** The load that took this one's number may have had other rows, so this one is not skipped. */
     private NextPart replay(Load load, boolean pruned) throws SQLException {
         Load apart = load.inLineageOfItsOwn();
-        if (pruned && ledger.find(apart.key()).isEmpty()) {
-            for (Batch.Staged batch : Message.only(Batch.Staged.class, load.batches().toList())) {
-                if (batch.rows().count(session).isEmpty()) {
-                    // Publishing dropped it, longer ago than the ledger remembers.
-                    return NextPart.done(load);
-                }
+        // Publishing has dropped its rows, longer ago than the ledger remembers.
+        return pruned && ledger.find(apart.key()).isEmpty() && lacksRows(load)
+                ? NextPart.done(load)
+                : new NextPart(apart, 0);
+    }
+
+    private boolean lacksRows(Load load) throws SQLException {
+        for (Batch.Staged batch : Message.only(Batch.Staged.class, load.batches().toList())) {
+            if (batch.rows().count(session).isEmpty()) {
+                return true;
             }
         }
-        return new NextPart(apart, 0);
+        for (Batch.Spooled batch : load.spooled()) {
+            try {
+                if (!SpoolDirectory.exists(new Path(batch.file()))) {
+                    return true;
+                }
+            } catch (IOException e) {
+                throw SpoolReader.unreadable(batch.file(), e);
+            }
+        }
+        return false;
     }
 }

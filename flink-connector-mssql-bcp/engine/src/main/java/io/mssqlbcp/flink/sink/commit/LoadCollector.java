@@ -106,6 +106,22 @@ public final class LoadCollector extends AbstractCollector
                 retractions.add(message.getCheckpointIdOrEOI(), batch);
                 return;
             }
+            if (message.getCommittable() instanceof Message.Piece piece) {
+                // It is on its way to the group's collector, which shares the committer's disk.
+                Load carrier =
+                        new Load(
+                                new Load.Sender(sink.name(), sinkId),
+                                newest,
+                                sinkId,
+                                0,
+                                false,
+                                false,
+                                plan.table(),
+                                Purpose.INSERT,
+                                List.of(List.of(piece)));
+                output.collect(new StreamRecord<>(new CommittableWithLineage<>(carrier, 0L, 0)));
+                return;
+            }
             if (sources == null) {
                 hold(message.getCommittable());
             } else {
@@ -167,7 +183,12 @@ public final class LoadCollector extends AbstractCollector
                         || userSqlDue
                         || (definitionDue && !plan.isOneLoad());
         // A retraction and its new row must not fall into two parts.
-        List<List<Message>> parts = parts(deletes.isEmpty() ? settings.partRows() : Long.MAX_VALUE);
+        Parts divided =
+                Parts.of(
+                        held,
+                        deletes.isEmpty() ? settings.partRows() : Long.MAX_VALUE,
+                        settings.connections());
+        List<List<Message>> parts = divided.inOrder();
         if (!last) {
             parts.forEach(part -> part.addAll(retractions.heldAt(checkpointId)));
         }
@@ -187,27 +208,13 @@ public final class LoadCollector extends AbstractCollector
                         !last,
                         plan.table(),
                         purpose,
-                        publishes ? parts : List.of());
+                        publishes ? parts : List.of(),
+                        divided.parallel());
         emit(List.of(load), checkpointId);
         oneLoadEmitted |= finite;
         definitionDue = false;
         held.clear();
         heldBytes = 0;
-    }
-
-    private List<List<Message>> parts(long maxRows) {
-        List<List<Message>> parts = new ArrayList<>(List.of(new ArrayList<>()));
-        long rows = 0;
-        for (Message message : held) {
-            long more = message instanceof Batch batch ? batch.rowCount() : 0;
-            if (rows > 0 && rows + more > maxRows) {
-                parts.add(new ArrayList<>());
-                rows = 0;
-            }
-            parts.get(parts.size() - 1).add(message);
-            rows += more;
-        }
-        return parts;
     }
 
     @Override

@@ -1,137 +1,71 @@
 package io.mssqlbcp.flink.sink.commit;
 
-import static java.util.Objects.requireNonNull;
-
-import io.mssqlbcp.flink.common.Lists;
-import io.mssqlbcp.flink.connection.BatchedUpdate;
-import io.mssqlbcp.flink.connection.DatabaseException;
 import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.PermanentException;
 import io.mssqlbcp.flink.connection.ServerErrors;
-import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.connection.TransientException;
-import io.mssqlbcp.flink.schema.Describer;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
-import io.mssqlbcp.flink.sink.publish.LoadTransaction;
 import io.mssqlbcp.flink.sink.publish.SinkShare;
 import io.mssqlbcp.flink.sink.schedule.Rejections;
 import io.mssqlbcp.flink.sink.state.Load;
-import io.mssqlbcp.flink.sink.writer.BusySignal;
-import io.mssqlbcp.flink.staging.Ledger;
-import io.mssqlbcp.flink.staging.StagingSchema;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.metrics.Counter;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * Publishes each load exactly once, and those that arrive together in one transaction. It assumes
- * that:
- *
- * <ul>
- *   <li>loads arrive in order, and a restore brings again all that its checkpoint holds;
- *   <li>a load may be published already, or be in the hands of a committer given up for dead;
- *   <li>a {@code COMMIT} whose reply was lost may have succeeded.
- * </ul>
- *
- * <p>So every try starts by claiming the loads' rows in the ledger, and reads them if that fails.
+ * Publishes the loads of a completed checkpoint, those that arrive together in one transaction, and
+ * tidies up after them.
  */
 public final class LoadCommitter implements Committer<Load> {
-    private static final Logger LOG = LoggerFactory.getLogger(LoadCommitter.class);
 
     private final List<JobSink> sinks;
-    private final Map<String, SinkAccount> accounts = new HashMap<>();
-    private final long restoredCheckpoint;
-    private final Session session;
-    private final LoadTransaction transaction;
-    private final BusySignal busy;
-    private final boolean signals;
-    private final Set<SinkAccount> prepared = new HashSet<>();
 
+    private final long restoredCheckpoint;
+    private final LoadPublisher publisher;
+    private final ParallelParts parallelParts;
+    private final CommittersFiles files;
     private final JobInfo jobInfo;
     private final UnpublishedLoads unpublished = new UnpublishedLoads();
     private final Counter rowsPublished;
     private final Counter rowsRejected;
     private volatile long lastPublishMillis;
-    private volatile long maxSourceLagMillis;
-    private boolean publishedHere;
+
+    private volatile boolean publishedHere;
 
     /**
-     * The counts of a transaction whose {@code COMMIT} was sent, until it is known to have
-     * succeeded.
+     * @param active false for one that gets no new loads, as all but one of a transaction group's
+     *     do
      */
-    private List<SinkShare.Counts> sent = List.of();
-
-    /** They share the connection, and the time-outs, of the first sink. */
-    public LoadCommitter(List<JobSink> sinks, CommitterInitContext context) {
+    public LoadCommitter(List<JobSink> sinks, CommitterInitContext context, boolean active) {
         this.sinks = sinks;
         this.restoredCheckpoint = context.getRestoredCheckpointId().orElse(0);
-        this.session = Session.transactional(sinks.get(0).settings().connector());
-        Map<StagingSchema, Ledger> ledgers = new HashMap<>();
-        for (JobSink sink : sinks) {
-            Ledger ledger =
-                    ledgers.computeIfAbsent(
-                            sink.settings().staging(), staging -> new Ledger(session, staging));
-            accounts.put(sink.name(), new SinkAccount(sink, context.getJobInfo(), session, ledger));
-        }
-        this.busy = BusySignal.of(sinks.get(0).job(), context.getJobInfo());
-        this.signals = sinks.stream().anyMatch(sink -> sink.job().publishesAtCheckpoints());
-        this.transaction = new LoadTransaction(session);
         this.jobInfo = context.getJobInfo();
-        unpublished.reportTo(context.metricGroup());
         this.rowsPublished = context.metricGroup().counter("rowsPublished");
         this.rowsRejected = context.metricGroup().counter("rowsRejected");
+        this.publisher = new LoadPublisher(sinks, context, false, this::count);
+        this.parallelParts =
+                new ParallelParts(() -> new LoadPublisher(sinks, context, true, this::count));
+        this.files = new CommittersFiles(active ? sinks : List.of(), context);
+        unpublished.reportTo(context.metricGroup());
         context.metricGroup().gauge("lastPublishTimeMs", () -> lastPublishMillis);
-        context.metricGroup().gauge("maxSourceLagMs", () -> maxSourceLagMillis);
-        context.metricGroup()
-                .gauge(
-                        "waitingRows",
-                        () -> accounts.values().stream().mapToLong(SinkAccount::waitingRows).sum());
-        // Each sink of a group has an idle committer of its own too.
-        if (!signals
-                && context.getTaskInfo().getIndexOfThisSubtask() == 0
-                && sinks.size() == sinks.get(0).job().restOfJob().group().size()) {
-            connectEarly();
+        context.metricGroup().gauge("maxSourceLagMs", publisher::maxSourceLagMillis);
+        context.metricGroup().gauge("waitingRows", publisher::waitingRows);
+        if (active) {
+            publisher.connectEarly();
         }
     }
 
-    /**
-     * While the writers work, so that a job which publishes only once does not wait for it then.
-     */
-    private void connectEarly() {
-        try {
-            if (session.dialect().hasSlowFirstQueries()) {
-                new Describer(session).describe(sinks.get(0).plan().table());
-                session.commit();
-            }
-        } catch (SQLException e) {
-            LOG.debug("The first load connects again.", e);
-            session.disconnect();
-        }
-    }
-
-    /** A load whose sink has left is only looked up in the ledger, which any account can do. */
-    private SinkAccount account(Load load) {
-        return requireNonNull(accounts.get(load.sinkAmong(sinks).orElse(sinks.get(0)).name()));
-    }
-
-    private boolean isOurs(Load load) {
-        return load.sinkAmong(sinks).isPresent();
+    /** Parallel parts call it from their own threads. */
+    private synchronized void count(SinkShare.Counts counts) {
+        rowsPublished.inc(counts.rows());
+        rowsRejected.inc(counts.rejected());
+        publishedHere = true;
     }
 
     @Override
@@ -140,41 +74,52 @@ public final class LoadCommitter implements Committer<Load> {
         List<Load> loads =
                 requests.stream()
                         .map(CommitRequest::getCommittable)
-                        .filter(load -> !load.isEmpty() || isOurs(load))
+                        .filter(load -> !load.isEmpty() || publisher.isOurs(load))
                         .toList();
         long start = System.nanoTime();
         publishedHere = false;
         unpublished.add(loads, 0);
-        for (List<Load> together : new Transactions(load -> account(load).sink).of(loads)) {
+        for (List<Load> together :
+                new Transactions(load -> publisher.account(load).sink).of(loads)) {
             publish(together, loads);
         }
+        loads.forEach(CommittersFiles::delete);
         unpublished.removeUpTo(Long.MAX_VALUE);
         if (publishedHere) {
-            lastPublishMillis = millisSince(start);
+            lastPublishMillis = LoadPublisher.millisSince(start);
         } else {
             requests.stream()
                     .filter(request -> !request.getCommittable().isEmpty())
                     .forEach(CommitRequest::signalAlreadyCommitted);
         }
-        for (Load load : loads.stream().filter(this::isOurs).toList()) {
-            if (isRestored(load)) {
-                account(load).housekeeper.recovered(load, restoredCheckpoint);
+        for (Load load : loads.stream().filter(publisher::isOurs).toList()) {
+            if (publisher.isRestored(load)) {
+                publisher.account(load).housekeeper.recovered(load, restoredCheckpoint);
             } else {
-                account(load).housekeeper.published(load);
+                publisher.account(load).housekeeper.published(load);
             }
         }
     }
 
     private void publish(List<Load> together, List<Load> all)
-            throws JobFailure, InterruptedException {
+            throws IOException, InterruptedException {
+        files.beforePublishing(together);
         List<NextPart> parts = together.stream().map(load -> new NextPart(load, 0)).toList();
         boolean retriesWaiting =
-                parts.stream().anyMatch(part -> account(part.load()).mayHaveWaiting(part));
+                parts.stream()
+                        .anyMatch(part -> publisher.account(part.load()).mayHaveWaiting(part));
         try {
             for (;
                     retriesWaiting || !parts.stream().allMatch(NextPart::isDone);
                     retriesWaiting = false) {
-                parts = advance(parts);
+                for (NextPart part : parts) {
+                    if (part.part() == 1 && !part.load().parallelParts().isEmpty()) {
+                        SinkAccount account = publisher.account(part.load());
+                        parallelParts.publish(part.load(), account.sink.settings());
+                        account.forgetWaiting();
+                    }
+                }
+                parts = publisher.advance(parts, sinks.get(0).settings().retries());
             }
         } catch (SQLException e) {
             TableName table = ServerErrors.classify(e).table().orElse(together.get(0).target());
@@ -183,174 +128,23 @@ public final class LoadCommitter implements Committer<Load> {
                             .filter(
                                     each ->
                                             each.target().equals(table)
-                                                    || account(each).sink.plan().mayLoad(table))
+                                                    || publisher
+                                                            .account(each)
+                                                            .sink
+                                                            .plan()
+                                                            .mayLoad(table))
                             .findFirst()
                             .orElse(together.get(0));
-            JobSink sink = account(load).sink;
+            JobSink sink = publisher.account(load).sink;
             JobShape job = sink.job();
             JobFailure failure = job.failure(e, table, remedy(e, sink, load.parts().size()));
             if (failure instanceof JobFailure.Final && !job.checkpointed()) {
                 // No restart and no checkpoint can come back for the staged rows.
                 for (Load lost : all) {
-                    account(lost).housekeeper.runEnded(lost);
+                    publisher.account(lost).housekeeper.runEnded(lost);
                 }
             }
             throw sink.failed(jobInfo, table, failure);
-        }
-    }
-
-    private boolean isRestored(Load load) {
-        return load.checkpointId() <= restoredCheckpoint;
-    }
-
-    private List<NextPart> advance(List<NextPart> parts) throws SQLException, InterruptedException {
-        return transaction.run(sinks.get(0).settings().retries(), () -> attempt(parts));
-    }
-
-    private List<NextPart> attempt(List<NextPart> parts) throws SQLException {
-
-        List<NextPart> due = parts.stream().filter(part -> !part.isDone()).toList();
-        for (NextPart part : parts) {
-            ensureTables(part.load());
-        }
-        long start = System.nanoTime();
-        if (!claim(due)) {
-            return whatIsLeft(parts);
-        }
-        Map<SinkAccount, List<NextPart>> bySink =
-                Lists.groupBy(
-                        parts.stream().filter(part -> isOurs(part.load())).toList(),
-                        part -> account(part.load()));
-        List<SinkShare> shares = new ArrayList<>();
-        for (Map.Entry<SinkAccount, List<NextPart>> ofSink : bySink.entrySet()) {
-            ofSink.getKey().share(ofSink.getValue()).ifPresent(shares::add);
-        }
-        for (SinkShare share : shares) {
-            // Until this transaction is known to have ended one way or the other.
-            account(share.load()).forgetWaiting();
-        }
-        List<SinkShare.Counts> counts = session.patiently(() -> transaction.apply(shares));
-        if (due.isEmpty()
-                && counts.stream().allMatch(count -> count.rows() + count.rejected() == 0)) {
-            // All rows still wait.
-            session.reset();
-            return parts;
-        }
-        List<BatchedUpdate> confirmations = new ArrayList<>();
-        for (int i = 0; i < shares.size(); i++) {
-            SinkAccount account = account(shares.get(i).load());
-            confirmations.addAll(
-                    account.confirmations(
-                            requireNonNull(bySink.get(account)),
-                            shares.get(i),
-                            counts.get(i),
-                            millisSince(start)));
-        }
-        if (signals && !due.isEmpty()) {
-            busy.switchOff(session);
-        }
-        transaction.confirm(confirmations);
-        sent = counts;
-        session.commit();
-        countSent();
-        transaction.committed(shares);
-        maxSourceLagMillis = shares.stream().mapToLong(SinkShare::sourceLagMillis).max().orElse(0);
-        for (int i = 0; i < shares.size(); i++) {
-            SinkShare.Counts count = counts.get(i);
-            account(shares.get(i).load()).leftWaiting(count.waiting(), count.waitingIn());
-            LOG.info(
-                    "Committed {} in {} ms: {} rows applied, {} rejected, {} waiting.",
-                    shares.get(i).load(),
-                    millisSince(start),
-                    count.rows(),
-                    count.rejected(),
-                    count.waiting());
-        }
-        return parts.stream().map(NextPart::next).toList();
-    }
-
-    static long millisSince(long nanoTime) {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanoTime);
-    }
-
-    private boolean claim(List<NextPart> due) throws SQLException {
-        List<BatchedUpdate> claims = new ArrayList<>();
-        for (NextPart part : due) {
-            claims.addAll(account(part.load()).protocol.claims(part));
-        }
-        if (signals && !due.isEmpty()) {
-            busy.switchOn(session);
-        }
-        if (!Ledger.claim(session, claims)) {
-            return false;
-        }
-        for (NextPart part : due) {
-            if (!isOurs(part.load())) {
-                throw new PermanentException(
-                                "The restored %s is not published, and its sink has left the job or the transaction group. Restore the job as it was, and stop it with a savepoint before changing it."
-                                        .formatted(part.load()))
-                        .about(part.load().target());
-            }
-        }
-        return true;
-    }
-
-    private List<NextPart> whatIsLeft(List<NextPart> parts) throws SQLException {
-        // A new connection: a user's T-SQL may have left this one reading uncommitted rows.
-        session.disconnect();
-        accounts.values().forEach(SinkAccount::forgetWaiting);
-        Set<UUID> behind = new HashSet<>();
-        List<NextPart> left = new ArrayList<>();
-        for (NextPart part : parts) {
-
-            // The ledger can tell nothing yet of a load that follows an unpublished one.
-            NextPart next =
-                    part.isDone() || behind.contains(part.load().key().lineage())
-                            ? part
-                            : DatabaseException.about(
-                                    part.load().target(),
-                                    () ->
-                                            account(part.load())
-                                                    .protocol
-                                                    .whatIsLeft(part, isRestored(part.load())));
-            if (!next.isDone()) {
-                behind.add(next.load().key().lineage());
-            }
-            if (next.part() > part.part()) {
-                LOG.info(
-                        "The ledger lists part {} of {} as published already.",
-                        next.part(),
-                        part.load());
-                countSent();
-            }
-            left.add(next);
-        }
-        session.commit();
-        sent = List.of();
-        if (left.equals(parts)) {
-            // As a rule, another committer had claimed the load and has rolled back since.
-            throw new TransientException(
-                    "The ledger has refused the claim of a load that it does not list as"
-                            + " published.");
-        }
-        return left;
-    }
-
-    private void countSent() {
-        for (SinkShare.Counts counts : sent) {
-            rowsPublished.inc(counts.rows());
-            rowsRejected.inc(counts.rejected());
-            publishedHere = true;
-        }
-        sent = List.of();
-    }
-
-    /** Before the transaction, so that their DDL keeps no other job waiting. */
-    private void ensureTables(Load load) throws SQLException {
-        SinkAccount account = account(load);
-        if (!prepared.contains(account)) {
-            account.ensureTables();
-            prepared.add(account);
         }
     }
 
@@ -372,6 +166,8 @@ public final class LoadCommitter implements Committer<Load> {
 
     @Override
     public void close() {
-        session.close();
+        parallelParts.close();
+        publisher.close();
+        files.close();
     }
 }

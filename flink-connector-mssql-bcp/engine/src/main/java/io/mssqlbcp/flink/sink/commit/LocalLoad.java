@@ -175,7 +175,7 @@ public final class LocalLoad {
         }
         List<SinkShare.Counts> counts = transaction.apply(shares);
         SinkShare.Counts total = sum(counts);
-        Ledger.Report report = total.report(name, LoadCommitter.millisSince(start));
+        Ledger.Report report = total.report(name, LoadPublisher.millisSince(start));
         confirmations.add(ledger.confirm(key, id, true, total.checkedRejects(), report));
         return sum(counts.subList(0, inherited));
     }

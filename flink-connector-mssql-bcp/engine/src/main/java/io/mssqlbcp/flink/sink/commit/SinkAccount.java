@@ -37,6 +37,12 @@ final class SinkAccount {
     private final Session session;
     private final String jobName;
 
+    /**
+     * Whether its loads are parallel parts. They leave the rows that wait to the last part of their
+     * load.
+     */
+    private final boolean parallel;
+
     /** False from when another committer may have published, until the server has been asked. */
     private boolean knowsWaiting;
 
@@ -45,14 +51,17 @@ final class SinkAccount {
 
     private volatile long waitingRows;
 
-    SinkAccount(JobSink sink, JobInfo job, Session session, Ledger ledger) {
+    SinkAccount(JobSink sink, JobInfo job, Session session, Ledger ledger, boolean parallel) {
+        this.parallel = parallel;
         RunId run = sink.run(job);
         this.jobName = job.getJobName();
         this.sink = sink;
         this.session = session;
         this.ledger = ledger;
-        this.protocol = new LedgerProtocol(sink.settings(), run, session, ledger);
-        this.housekeeper = new Housekeeper(sink.settings(), run, session);
+        this.protocol = new LedgerProtocol(sink.settings(), run, session, ledger, parallel);
+        this.housekeeper =
+                new Housekeeper(
+                        sink.settings(), run, session, sink.spoolDirectory(job).orElse(null));
     }
 
     /**
@@ -86,7 +95,8 @@ final class SinkAccount {
 
     boolean mayHaveWaiting(NextPart next) {
         boolean first = next.load().isFirst() && next.part() == 0;
-        return knowsWaiting ? !waitingIn.isEmpty() : !first || sink.plan().mayBeRelated();
+        return !parallel
+                && (knowsWaiting ? !waitingIn.isEmpty() : !first || sink.plan().mayBeRelated());
     }
 
     /** Its own waiting rows. It also notes where those of others wait. */
@@ -135,15 +145,18 @@ final class SinkAccount {
             messages.addAll(part.load().parts().get(part.part()));
         }
         Load load = due.isEmpty() ? first.load().reminder() : first.load();
+        // What a row waits for may be in the parallel parts that follow.
+        boolean mayWait =
+                newest.load().mayWait() || (first.part() == 0 && !load.parallelParts().isEmpty());
         return Optional.of(
                 new SinkShare(
                         sink,
                         load,
-                        due.isEmpty() ? 0 : first.part(),
+                        parallel ? SinkShare.PARALLEL : due.isEmpty() ? 0 : first.part(),
                         messages,
                         waiting,
-                        waitingIn,
-                        ForeignKeyWait.of(sink, load, newest.load().mayWait()),
+                        parallel ? Set.of() : waitingIn,
+                        ForeignKeyWait.of(sink, load, mayWait),
                         jobName));
     }
 

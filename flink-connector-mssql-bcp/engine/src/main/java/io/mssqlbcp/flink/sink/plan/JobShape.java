@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.connection.TransientException;
 import io.mssqlbcp.flink.internals.UnalignedCheckpoints;
 import io.mssqlbcp.flink.internals.Upstream;
 import io.mssqlbcp.flink.source.query.Query.Reads;
+import io.mssqlbcp.flink.spool.SpoolReader;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.StandInName;
 import java.io.Serializable;
@@ -24,6 +25,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.CheckpointConfig;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.ValidationException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the sink needs to know of the job around it.
@@ -34,6 +36,7 @@ import org.apache.flink.table.api.ValidationException;
  * @param updatesByDeleting whether a delete may be the first half of an update
  * @param deletesRepeatLastRow whether Flink gives each delete the values of its key's last row, so
  *     that its version or time is not its own
+ * @param spooling null if large batches are staged on the server
  */
 public record JobShape(
         boolean bounded,
@@ -42,7 +45,8 @@ public record JobShape(
         RestOfJob restOfJob,
         boolean publishesAtCheckpoints,
         boolean updatesByDeleting,
-        boolean deletesRepeatLastRow)
+        boolean deletesRepeatLastRow,
+        @Nullable Spooling spooling)
         implements Serializable {
     /** For a load that no job of its own publishes. */
     public static final JobShape NONE =
@@ -53,7 +57,8 @@ public record JobShape(
                     new RestOfJob(List.of(), false, Set.of(), true),
                     false,
                     false,
-                    false);
+                    false,
+                    null);
 
     /** Refuses a job whose checkpoints cannot give the sink's guarantee. */
     public static JobShape of(DataStream<?> input, SinkPlan plan, RestOfJob restOfJob) {
@@ -95,17 +100,24 @@ public record JobShape(
             }
         }
 
+        boolean publishesAtCheckpoints =
+                checkpointed && !isOneLoad(input.getTransformation(), plan);
         return new JobShape(
                 bounded,
                 batch,
                 Duration.ofMillis(checkpointed ? checkpoints.getCheckpointInterval() : 0),
                 restOfJob,
-                checkpointed && !isOneLoad(input.getTransformation(), plan),
+                publishesAtCheckpoints,
                 Upstream.isMaterialized(input.getTransformation())
                         // Elsewhere, it does no harm to apply both halves.
                         || (plan.rules().cascades()
                                 && Upstream.mayUpdateByDeleting(input.getTransformation())),
-                Upstream.isNormalized(input.getTransformation()));
+                Upstream.isNormalized(input.getTransformation()),
+                Spooling.of(
+                        plan,
+                        env,
+                        checkpointed,
+                        publishesAtCheckpoints && !restOfJob.awaitsScans()));
     }
 
     public static boolean isBatch(StreamExecutionEnvironment env) {
@@ -126,6 +138,13 @@ public record JobShape(
 
     public boolean checkpointed() {
         return !checkpointInterval.isZero();
+    }
+
+    /**
+     * Whether its writers spool to their own disks, and the files are brought to the committer's.
+     */
+    public boolean shipsFiles() {
+        return spooling != null && spooling.place().isLocal();
     }
 
     /** A name for a staging table that is started after that checkpoint. */
@@ -154,8 +173,11 @@ public record JobShape(
     /** What the server's error means for a job of this shape. */
     public JobFailure failure(SQLException e, TableName table, String remedy) {
         String reason = ServerErrors.text(e) + remedy + StandInName.note(table);
-        boolean endsJob =
-                e instanceof Ledger.Diverged || (failsFast() && !(e instanceof TransientException));
+        // A job without checkpoints writes its files again when it restarts.
+        boolean mayPass =
+                e instanceof TransientException
+                        || (e instanceof SpoolReader.Lost && !checkpointed());
+        boolean endsJob = e instanceof Ledger.Diverged || (failsFast() && !mayPass);
         return JobFailure.of("Cannot load " + table + ": " + reason, endsJob).after(e);
     }
 }

@@ -1,8 +1,12 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.TableName;
+import io.mssqlbcp.flink.spool.SpoolDirectory;
 import io.mssqlbcp.flink.staging.FailedLoads;
+import java.io.IOException;
 import java.io.Serializable;
+import java.util.Optional;
 import java.util.UUID;
 import org.apache.flink.api.common.JobInfo;
 
@@ -28,5 +32,25 @@ public record JobSink(String name, UUID graphId, SinkPlan plan, JobShape job)
 
     public RunId run(JobInfo info) {
         return RunId.of(graphId, info);
+    }
+
+    /** Empty if it does not spool. */
+    public Optional<SpoolDirectory> spoolDirectory(JobInfo info) {
+        return Optional.ofNullable(job.spooling())
+                .map(spooling -> spooling.place().directory(info.getJobId(), run(info).tag()));
+    }
+
+    /** A restart may find room. */
+    public JobFailure cannotSpool(SpoolDirectory directory, IOException cause) {
+        return JobFailure.of(
+                        "Cannot load %s: its rows cannot be spooled in %s: %s. Mend that, name another place with 'staging.dir', or set 'sink.staging' = 'server'."
+                                .formatted(
+                                        plan.table(),
+                                        directory.path(),
+                                        cause.getClass() == IOException.class
+                                                ? cause.getMessage()
+                                                : cause),
+                        false)
+                .after(cause);
     }
 }

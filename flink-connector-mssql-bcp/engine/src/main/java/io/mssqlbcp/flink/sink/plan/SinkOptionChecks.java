@@ -21,11 +21,13 @@ import static io.mssqlbcp.flink.MssqlOptions.VALID_FROM;
 import static io.mssqlbcp.flink.MssqlOptions.VALID_TO;
 import static io.mssqlbcp.flink.MssqlOptions.VERSION_COLUMN;
 import static io.mssqlbcp.flink.MssqlOptions.WRITE_MODE;
+import static io.mssqlbcp.flink.MssqlPublishOptions.COMMIT_PARALLELISM;
 
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.MssqlOptions.CreateTable;
 import io.mssqlbcp.flink.MssqlOptions.OnError;
 import io.mssqlbcp.flink.MssqlOptions.WriteMode;
+import io.mssqlbcp.flink.MssqlPublishOptions;
 import io.mssqlbcp.flink.options.OptionGroups;
 import io.mssqlbcp.flink.options.Options;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
@@ -37,11 +39,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.connector.base.DeliveryGuarantee;
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.ValidationException;
 
 /** Refuses sink options that are out of range, or contradict each other. */
 record SinkOptionChecks(Options options) {
     private static final long MAX_BYTES = 512L << 20;
+    private static final int MAX_CONNECTIONS = 64;
 
     void check() {
         options.require(
@@ -51,6 +55,14 @@ record SinkOptionChecks(Options options) {
         options.require(BUFFER_MAX_ROWS, rows -> rows > 0, "1 or more");
         options.require(COMMIT_MAX_ROWS, rows -> rows > 0, "1 or more");
         options.require(PARALLELISM, writers -> writers > 0, "1 or more");
+        options.require(
+                COMMIT_PARALLELISM,
+                connections -> connections > 0 && connections <= MAX_CONNECTIONS,
+                "from 1 to 64");
+        options.require(
+                MssqlPublishOptions.STAGING_DIR,
+                SinkOptionChecks::isAbsolute,
+                "an absolute path, or a URI such as s3://bucket/spool");
         options.require(MAX_ERRORS, errors -> errors >= 0, "0 or more");
         options.require(
                 BUFFER_MAX_SIZE,
@@ -64,6 +76,14 @@ record SinkOptionChecks(Options options) {
                 TIME_ZONE, SinkOptionChecks::isZone, "a zone such as Europe/Berlin or +01:00");
         checkContradictions();
         checkMergeRule();
+    }
+
+    private static boolean isAbsolute(String path) {
+        try {
+            return new Path(path).isAbsolute();
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
     }
 
     private static boolean isZone(String id) {
@@ -84,6 +104,9 @@ record SinkOptionChecks(Options options) {
         refuseIf(!skips && options.has(MAX_ERRORS), ON_ERROR, MAX_ERRORS);
         refuseIf(truncates && options.has(COMMIT_MAX_ROWS), TRUNCATE, COMMIT_MAX_ROWS);
         refuseIf(replaces && options.has(COMMIT_MAX_ROWS), CREATE_TABLE, COMMIT_MAX_ROWS);
+        boolean parallel = options.get(COMMIT_PARALLELISM) > 1;
+        // A part cannot count the bad rows of those that run beside it.
+        refuseIf(parallel && options.has(MAX_ERRORS), COMMIT_PARALLELISM, MAX_ERRORS);
         if (options.get(DELIVERY_GUARANTEE) != DeliveryGuarantee.EXACTLY_ONCE) {
             // Each of these needs a load's transaction.
             refuseIf(truncates, DELIVERY_GUARANTEE, TRUNCATE);
@@ -93,6 +116,7 @@ record SinkOptionChecks(Options options) {
                     DELIVERY_GUARANTEE,
                     WRITE_MODE);
             refuseIf(skips, DELIVERY_GUARANTEE, ON_ERROR);
+            refuseIf(parallel, DELIVERY_GUARANTEE, COMMIT_PARALLELISM);
             for (ConfigOption<?> option :
                     List.of(
                             UPSERT_KEY,

@@ -43,6 +43,12 @@ public sealed interface SinkPlan extends Serializable permits TablePlan, SyncPla
     /** What a rejected row keeps of the sink's options. */
     @Nullable String retryOptions();
 
+    /**
+     * Whether the server limits the log that staging tables would fill, or the login may not create
+     * them.
+     */
+    boolean avoidsHeaps();
+
     /** Null unless the rows are unpacked. */
     default @Nullable Provenance provenance() {
         return null;

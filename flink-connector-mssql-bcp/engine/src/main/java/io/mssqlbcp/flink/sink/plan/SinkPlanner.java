@@ -84,6 +84,14 @@ public final class SinkPlanner {
         List<Integer> key = UpsertKey.choose(request, purpose, match);
         MergeRule rule =
                 new RuleColumns(match.target(), match.columns()).resolve(settings.rule(), key);
+        if (!key.isEmpty() && settings.connections() > 1) {
+            throw new ValidationException(
+                    "'sink.commit.parallelism' is for appends, as the changes of a key must keep"
+                            + " their order, and "
+                            + target.name()
+                            + " would be upserted. Remove that option, or set 'sink.write-mode' ="
+                            + " 'append'.");
+        }
         boolean keepsOtherColumns =
                 !key.isEmpty()
                         && rule.updatesRows()
@@ -137,7 +145,8 @@ public final class SinkPlanner {
                         created,
                         match.added(),
                         provenance,
-                        swap);
+                        swap,
+                        avoidsHeaps(session, settings));
         checkServerTakes(plan);
         checkTablePermissions(session, plan);
         checkStaging(session, settings);
@@ -216,7 +225,7 @@ public final class SinkPlanner {
                         + (bounded
                                 ? "which '"
                                         + (settings.exactlyOnce()
-                                                ? "sink.commit.max-rows"
+                                                ? settings.splittingOption()
                                                 : "sink.delivery-guarantee' = 'at-least-once")
                                         + "' rules out. Remove that option."
                                 : "and this input never ends. Bound the source, or use INSERT"
@@ -302,6 +311,12 @@ public final class SinkPlanner {
                     "Fabric Warehouse enforces no keys, so it cannot hold the ledger that"
                         + " exactly-once needs. Set 'sink.delivery-guarantee' = 'at-least-once'.");
         }
+    }
+
+    static boolean avoidsHeaps(Session session, SinkSettings settings) throws SQLException {
+        return settings.exactlyOnce()
+                && (session.limitsLog()
+                        || !new Permissions(session).mayCreateIn(settings.staging().name()));
     }
 
     static void checkStaging(Session session, SinkSettings settings) throws SQLException {

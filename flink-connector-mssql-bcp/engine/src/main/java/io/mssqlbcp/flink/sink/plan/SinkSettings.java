@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.MssqlOptions.CreateTable;
 import io.mssqlbcp.flink.MssqlOptions.OnError;
 import io.mssqlbcp.flink.MssqlOptions.TableLock;
 import io.mssqlbcp.flink.MssqlOptions.WriteMode;
+import io.mssqlbcp.flink.MssqlPublishOptions;
 import io.mssqlbcp.flink.bcp.Folding;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.ConnectionFactory;
@@ -126,8 +127,21 @@ public record SinkSettings(Options options, ConnectionFactory connector, MergeRu
         return options.find(MssqlOptions.COMMIT_MAX_ROWS).orElse(Long.MAX_VALUE);
     }
 
+    /** How many publish a large load. */
+    public int connections() {
+        return get(MssqlPublishOptions.COMMIT_PARALLELISM);
+    }
+
     public boolean splitsLoads() {
-        return partRows() != Long.MAX_VALUE;
+        return partRows() != Long.MAX_VALUE || connections() > 1;
+    }
+
+    /** For a sink that splits its loads. */
+    public String splittingOption() {
+        return (connections() > 1
+                        ? MssqlPublishOptions.COMMIT_PARALLELISM
+                        : MssqlOptions.COMMIT_MAX_ROWS)
+                .key();
     }
 
     public boolean hasPreSql() {

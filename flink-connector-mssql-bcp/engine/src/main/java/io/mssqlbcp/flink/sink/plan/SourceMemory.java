@@ -154,13 +154,17 @@ public record SourceMemory(
         return other.names().stream().filter(name -> !names.contains(name)).toList();
     }
 
-/** Whether a row may be from before a rename. Where no time tells, it may until the source drops the renamed column. */
-boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
-    // A row at the very same place in the log is the one that has shown the new name.
-    return time.isToldFrom(rename.time()) || (time.rank() != 0 && rename.time().isKnown())
-        ? time.isBefore(rename.time())
-        : columns.stream().noneMatch(column -> column.dropped() && column.name().equals(rename.to()));
-}
+    /**
+     * Whether a row may be from before a rename. Where no time tells, it may until the source drops
+     * the renamed column.
+     */
+    boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
+        // A row at the very same place in the log is the one that has shown the new name.
+        return time.isToldFrom(rename.time()) || (time.rank() != 0 && rename.time().isKnown())
+                ? time.isBefore(rename.time())
+                : columns.stream()
+                        .noneMatch(column -> column.dropped() && column.name().equals(rename.to()));
+    }
 
     /** The columns for which a row of that time has values that the source has dropped since. */
     public List<String> outdatedAt(SourceTime time) {

@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.plan;
 
+import io.mssqlbcp.flink.MssqlPublishOptions;
 import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
@@ -34,6 +35,7 @@ public record Swap(String schema, Instant planned) implements Serializable {
             Layout layout)
             throws SQLException {
         if (purpose == Purpose.INSERT
+                || settings.get(MssqlPublishOptions.STAGING) == MssqlPublishOptions.Staging.FILES
                 || layout.ordered()
                 || !SqlColumn.fitInARow(layout.withOrder().columns())
                 || settings.hasPreSql()

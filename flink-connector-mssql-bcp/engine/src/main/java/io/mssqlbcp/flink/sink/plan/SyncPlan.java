@@ -24,7 +24,8 @@ import org.apache.flink.table.api.ValidationException;
 import org.jspecify.annotations.Nullable;
 
 /** The plan of a sink of many tables. Each of those is planned when its first record comes. */
-public record SyncPlan(SinkSettings settings, SyncRules sync, ZoneId zone, Dialect dialect)
+public record SyncPlan(
+        SinkSettings settings, SyncRules sync, ZoneId zone, Dialect dialect, boolean avoidsHeaps)
         implements SinkPlan {
     /** Under any other kind, two of the source's keys could be one. */
     private static final String COLLATION = "Latin1_General_100_BIN2";
@@ -80,7 +81,8 @@ public record SyncPlan(SinkSettings settings, SyncRules sync, ZoneId zone, Diale
                             settings,
                             SyncRules.of(options),
                             settings.zoneOr(zone),
-                            session.dialect());
+                            session.dialect(),
+                            SinkPlanner.avoidsHeaps(session, settings));
                 });
     }
 

@@ -33,7 +33,8 @@ public record TablePlan(
         @Nullable TableDefinition created,
         @Nullable TableDefinition added,
         @Nullable Provenance provenance,
-        @Nullable Swap swap)
+        @Nullable Swap swap,
+        boolean avoidsHeaps)
         implements SinkPlan {
 
     /**
@@ -49,7 +50,7 @@ public record TablePlan(
         RowFormat format =
                 RowJson.format(layout, settings.zoneOr(ZoneOffset.UTC), Dialect.SQL_SERVER);
         return new TablePlan(
-                settings.with(rule), Purpose.INSERT, target, format, null, null, null, null);
+                settings.with(rule), Purpose.INSERT, target, format, null, null, null, null, false);
     }
 
     @Override

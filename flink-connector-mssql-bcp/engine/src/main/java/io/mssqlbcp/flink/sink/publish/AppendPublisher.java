@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.connection.Sql;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.TableDescription;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.EncodedRows;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.sink.work.ChangeStatements;
 import io.mssqlbcp.flink.sink.work.Step;
@@ -61,17 +62,18 @@ final class AppendPublisher implements Publisher {
         List<SqlColumn> columns = target.current(batches.get(0).layout()).values();
         target.tally().add(step, Batch.rowsIn(batches));
         List<Batch> rest = batches;
-        List<Batch.Carried> carried = Message.only(Batch.Carried.class, batches);
+        List<Batch.Encoded> encoded = Message.only(Batch.Encoded.class, batches);
         if (staged == null
-                && Batch.Carried.byLayout(batches).size() == 1
+                && Batch.Encoded.byLayout(batches).size() == 1
                 // A trickle would leave most of each extent empty.
                 && !(target.session().bulkLoadsTakeNewExtents()
-                        && carried.stream().mapToLong(Batch::carriedBytes).sum() < MIN_BULK_BYTES)
-                && takesBulkRows(carried.get(0).layout(), columns)) {
-            Batch.Carried.send(
-                    carried,
-                    target.settings().bulkInsert(target.name(), columns, target.tableLock()),
-                    target.session());
+                        && encoded.stream().mapToLong(Batch.Encoded::bytes).sum() < MIN_BULK_BYTES)
+                && takesBulkRows(encoded.get(0).layout(), columns)) {
+            new EncodedRows(encoded)
+                    .send(
+                            target.settings()
+                                    .bulkInsert(target.name(), columns, target.tableLock()),
+                            target.session());
             rest = List.copyOf(Message.only(Batch.Staged.class, batches));
         }
         if (!rest.isEmpty()) {
@@ -86,7 +88,6 @@ final class AppendPublisher implements Publisher {
     private boolean takesBulkRows(Layout encoded, List<SqlColumn> current) throws SQLException {
         TableDescription table = target.table();
         return table.isPlain()
-                && !encoded.ordered()
                 && BulkInsert.appliesDefaults(target.session(), table, current)
                 && IntStream.range(0, current.size())
                         .allMatch(i -> takes(current.get(i), encoded.values().get(i).type()));

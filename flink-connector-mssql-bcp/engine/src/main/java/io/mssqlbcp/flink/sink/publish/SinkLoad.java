@@ -30,6 +30,8 @@ import io.mssqlbcp.flink.sink.work.Step;
 import io.mssqlbcp.flink.sink.work.Tally;
 import io.mssqlbcp.flink.sink.work.Target;
 import io.mssqlbcp.flink.sink.work.WorkTable;
+import io.mssqlbcp.flink.spool.Extent;
+import io.mssqlbcp.flink.spool.SpoolReader;
 import io.mssqlbcp.flink.staging.DroppedTables;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.Ledger;
@@ -213,6 +215,16 @@ final class SinkLoad {
     }
 
     private void verify() throws SQLException {
+        // A file is checked as it is sent, but by then an earlier part would have been committed.
+        if (share.part() == 0 && load.parts().size() > 1) {
+            try (SpoolReader reader = new SpoolReader()) {
+                for (Batch.Spooled batch : load.spooled()) {
+                    for (Extent extent : batch.extents()) {
+                        reader.read(batch.file(), extent);
+                    }
+                }
+            }
+        }
         for (List<Batch.Staged> staged : heaps().values()) {
             OptionalLong count =
                     Heap.merged(staged.stream().map(Batch.Staged::rows)).get(0).count(session);
@@ -245,7 +257,7 @@ final class SinkLoad {
 
     /** Runs the DDL that its rows need. */
     void define() throws SQLException {
-        if (share.part() > 0) {
+        if (share.part() != 0) {
             return;
         } else if (swap != null) {
             tally(load.target()).add(Step.DELETE, swap.overwritten());
@@ -358,13 +370,19 @@ final class SinkLoad {
                 (emptied && table.takesLockHints())
                         || (load.isWholeInput()
                                 && table.storage() != TableDescription.Storage.INDEXED);
+        // Only the table locks of bulk loads into a bare heap let each other in.
+        boolean othersCanGoOn =
+                share.part() != SinkShare.PARALLEL
+                        || (table.storage() == TableDescription.Storage.BARE_HEAP
+                                && table.isPlain()
+                                && heaps().isEmpty());
         return new Target(
                 session,
                 scratch,
                 known,
                 settings,
                 table,
-                settings.locksTable(lockPays),
+                settings.locksTable(lockPays && othersCanGoOn),
                 attempt.transaction.shortcutsOf(table),
                 tally(table.name()),
                 attempt.now.atZone(plan.zone()).toOffsetDateTime(),

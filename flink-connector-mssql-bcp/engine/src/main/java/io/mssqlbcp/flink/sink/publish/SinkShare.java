@@ -31,6 +31,9 @@ public record SinkShare(
         Set<TableName> waitingIn,
         ForeignKeyWait foreignKeyWait,
         String jobName) {
+    /** The {@code part} of a share that has one of a load's parallel parts. */
+    public static final int PARALLEL = -1;
+
     /**
      * How long ago the source made the last change of the table that is furthest behind; 0 if no
      * record says.

@@ -4,14 +4,12 @@ import io.mssqlbcp.flink.bcp.Layout;
 import io.mssqlbcp.flink.bcp.RowBuffer;
 import io.mssqlbcp.flink.bcp.RowEncoder;
 import io.mssqlbcp.flink.common.Lists;
-import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
-import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.sink.plan.Provenance;
 import io.mssqlbcp.flink.sink.plan.SchemaChange;
+import io.mssqlbcp.flink.spool.Extent;
 import io.mssqlbcp.flink.staging.Heap;
 import java.nio.ByteBuffer;
-import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 
@@ -49,16 +47,22 @@ public sealed interface Batch extends Message {
     long rowCount();
 
     /** The same rows, for another table or purpose. */
-    default Batch sentTo(TableName table, Destination destination) {
-        return this instanceof Staged staged
-                ? new Staged(table, destination, layout(), rowCount(), staged.rows())
-                : new Carried(table, destination, layout(), rowCount(), ((Carried) this).rows());
+    Batch sentTo(TableName table, Destination destination);
+
+    /** Rows that are still on Flink's side, so that the server can write them just once. */
+    sealed interface Encoded extends Batch {
+        long bytes();
+
+        /** Those of one shape differ if a restored job numbers its rows and the last did not. */
+        static Collection<List<Encoded>> byLayout(List<Batch> batches) {
+            return Lists.groupBy(Message.only(Encoded.class, batches), Encoded::layout).values();
+        }
     }
 
-    /** Small enough to live in the checkpoint, so the server writes it only once. */
+    /** Small enough to live in the checkpoint. */
     record Carried(
             TableName table, Destination destination, Layout layout, long rowCount, ByteBuffer rows)
-            implements Batch {
+            implements Encoded {
         /** The rows of a buffer that has no twins. */
         public static Carried of(Shape shape, RowBuffer rows, RowEncoder encoder) {
             return new Carried(
@@ -73,16 +77,51 @@ public sealed interface Batch extends Message {
             return new Carried(table, Destination.TARGET, layout, 0, ByteBuffer.allocate(0));
         }
 
-        /** Those of one shape differ if a restored job numbers its rows and the last did not. */
-        public static Collection<List<Carried>> byLayout(List<Batch> batches) {
-            return Lists.groupBy(Message.only(Carried.class, batches), Carried::layout).values();
+        @Override
+        public long bytes() {
+            return rows.remaining();
         }
 
-        /** Sends batches of one layout as a single statement. */
-        public static void send(List<Carried> batches, BulkInsert insert, Session session)
-                throws SQLException {
-            insert.run(
-                    session, batches.stream().map(Carried::rows).iterator(), () -> rowsIn(batches));
+        @Override
+        public Batch sentTo(TableName other, Destination purpose) {
+            return new Carried(other, purpose, layout, rowCount, rows);
+        }
+    }
+
+    /**
+     * In a file, which belongs to the checkpoint until it is published. Other batches of its load
+     * may lie in the same one.
+     *
+     * @param file a URI; or only a name, until a file that is shipped has reached the committer
+     */
+    record Spooled(
+            TableName table,
+            Destination destination,
+            Layout layout,
+            String file,
+            List<Extent> extents)
+            implements Encoded {
+        public Spooled(Shape shape, String file, List<Extent> extents) {
+            this(shape.table(), shape.destination(), shape.layout(), file, List.copyOf(extents));
+        }
+
+        @Override
+        public long rowCount() {
+            return extents.stream().mapToLong(Extent::rowCount).sum();
+        }
+
+        @Override
+        public long bytes() {
+            return extents.stream().mapToLong(Extent::length).sum();
+        }
+
+        @Override
+        public Batch sentTo(TableName other, Destination purpose) {
+            return new Spooled(other, purpose, layout, file, extents);
+        }
+
+        public Spooled in(String other, List<Extent> some) {
+            return new Spooled(table, destination, layout, other, some);
         }
     }
 
@@ -96,6 +135,11 @@ public sealed interface Batch extends Message {
 
         public TableName heap() {
             return rows.table();
+        }
+
+        @Override
+        public Batch sentTo(TableName other, Destination purpose) {
+            return new Staged(other, purpose, layout, rowCount, rows);
         }
     }
 

@@ -1,13 +1,17 @@
 package io.mssqlbcp.flink.sink.state;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.JobSink;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.staging.Ledger;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.flink.util.function.FunctionWithException;
 
 /**
  * What one sink publishes at a checkpoint, or its whole input where that is published at once.
@@ -18,6 +22,8 @@ import java.util.stream.Stream;
  * @param target the table that the ledger names, and that {@code purpose} is about
  * @param parts the messages of each transaction; one part unless {@code sink.commit.max-rows} is
  *     set, and none if the load only has the committer tidy up, or try the waiting rows again
+ * @param parallelParts rows to append between the first of two {@code parts} and the last, in any
+ *     order and each with a ledger row of its own
  */
 public record Load(
         Sender sender,
@@ -28,7 +34,22 @@ public record Load(
         boolean mayWait,
         TableName target,
         Purpose purpose,
-        List<List<Message>> parts) {
+        List<List<Message>> parts,
+        List<List<Message>> parallelParts) {
+    /** One whose parts, if it has several, follow each other. */
+    public Load(
+            Sender sender,
+            Ledger.Key key,
+            UUID id,
+            long checkpointId,
+            boolean last,
+            boolean mayWait,
+            TableName target,
+            Purpose purpose,
+            List<List<Message>> parts) {
+        this(sender, key, id, checkpointId, last, mayWait, target, purpose, parts, List.of());
+    }
+
     /**
      * The sink that made a load.
      *
@@ -69,15 +90,53 @@ public record Load(
                 mayWait,
                 target,
                 purpose,
-                parts);
+                parts,
+                parallelParts);
     }
 
-    public Load withParts(List<List<Message>> others) {
-        return new Load(sender, key, id, checkpointId, last, mayWait, target, purpose, others);
+    /** The same load, with other messages in each of its parts. */
+    public <E extends Exception> Load map(
+            FunctionWithException<List<Message>, List<Message>, E> change) throws E {
+        List<List<Message>> all = new ArrayList<>();
+        for (List<Message> part : Lists.concat(parts, parallelParts)) {
+            all.add(change.apply(part));
+        }
+        return new Load(
+                sender,
+                key,
+                id,
+                checkpointId,
+                last,
+                mayWait,
+                target,
+                purpose,
+                all.subList(0, parts.size()),
+                all.subList(parts.size(), all.size()));
+    }
+
+    /**
+     * One of its {@link #parallelParts} as a load. The parts with one index have a lineage, whose
+     * numbers are those of their loads.
+     */
+    public Load parallelPart(int index) {
+        UUID lineage =
+                UUID.nameUUIDFromBytes(
+                        (key.lineage() + "/part " + index).getBytes(StandardCharsets.UTF_8));
+        return new Load(
+                sender,
+                new Ledger.Key(lineage, key.sequence()),
+                id,
+                checkpointId,
+                last,
+                true,
+                target,
+                purpose,
+                List.of(parallelParts.get(index)));
     }
 
     public Load withMayWait(boolean may) {
-        return new Load(sender, key, id, checkpointId, last, may, target, purpose, parts);
+        return new Load(
+                sender, key, id, checkpointId, last, may, target, purpose, parts, parallelParts);
     }
 
     /** An empty load to follow this one. */
@@ -87,7 +146,12 @@ public record Load(
     }
 
     public Stream<Batch> batches() {
-        return parts.stream().flatMap(part -> Message.only(Batch.class, part).stream());
+        return Lists.concat(parts, parallelParts).stream()
+                .flatMap(part -> Message.only(Batch.class, part).stream());
+    }
+
+    public List<Batch.Spooled> spooled() {
+        return Message.only(Batch.Spooled.class, batches().toList());
     }
 
     public long carriedBytes() {

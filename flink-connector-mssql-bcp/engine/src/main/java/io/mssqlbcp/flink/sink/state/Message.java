@@ -5,6 +5,7 @@ import io.mssqlbcp.flink.common.SourceTime;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.input.Origin;
 import io.mssqlbcp.flink.sink.plan.SourceMemory;
+import java.nio.ByteBuffer;
 import java.util.List;
 
 /** What a writer hands the collector: a {@link Batch} of rows, or news of a table. */
@@ -15,7 +16,8 @@ public sealed interface Message
                 Message.Truncation,
                 Message.Version,
                 Message.Progress,
-                Message.Gap {
+                Message.Gap,
+                Message.Piece {
     /** The table that it is, or was, meant for. */
     TableName table();
 
@@ -54,6 +56,13 @@ public sealed interface Message
 
     /** From here on, the table has that one of the {@link Gaps}. */
     record Gap(TableName table, String reason) implements Message {}
+
+    /**
+     * Some bytes of a spool file on their way to the committer's disk. They come before the file's
+     * batches, and no checkpoint has them.
+     */
+    record Piece(TableName table, String file, boolean first, ByteBuffer bytes)
+            implements Message {}
 
     /** Format 1 names no table, so its batches have this until their load or collector is known. */
     TableName UNNAMED = new TableName("?", "?");

@@ -12,6 +12,7 @@ import io.mssqlbcp.flink.sink.input.Origin;
 import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.plan.SourceMemory;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
+import io.mssqlbcp.flink.spool.Extent;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.staging.Replicas;
@@ -34,7 +35,7 @@ import org.apache.flink.util.function.FunctionWithException;
 
 /** The bytes of everything that checkpoints and the ledger store. */
 public final class StateFormat<T> extends VersionedFormat<T> {
-    static final int VERSION = 5;
+    static final int VERSION = 6;
 
     // A message that is no batch has one of these where a batch has its destination.
     private static final String SOURCE = "SOURCE";
@@ -43,6 +44,12 @@ public final class StateFormat<T> extends VersionedFormat<T> {
     private static final String SOURCE_VERSION = "VERSION";
     private static final String PROGRESS = "PROGRESS";
     private static final String GAP = "GAP";
+    private static final String PIECE = "PIECE";
+
+    // These say where a batch's rows are.
+    private static final byte STAGED = 0;
+    private static final byte CARRIED = 1;
+    private static final byte SPOOLED = 2;
 
     public static final StateFormat<Message> MESSAGE =
             new StateFormat<>(
@@ -124,6 +131,7 @@ public final class StateFormat<T> extends VersionedFormat<T> {
             data.writeUTF(load.sender().name());
             data.writeUTF(load.sender().id().toString());
             data.writeBoolean(load.mayWait());
+            writeList(data, load.parallelParts(), this::messages);
         }
 
         void waiting(WaitingBatch waiting) throws IOException {
@@ -158,6 +166,11 @@ public final class StateFormat<T> extends VersionedFormat<T> {
             } else if (message instanceof Message.Gap gap) {
                 data.writeUTF(GAP);
                 data.writeUTF(gap.reason());
+            } else if (message instanceof Message.Piece piece) {
+                data.writeUTF(PIECE);
+                data.writeUTF(piece.file());
+                data.writeBoolean(piece.first());
+                bytes(piece.bytes());
             } else if (message instanceof Message.Truncation truncation) {
                 data.writeUTF(TRUNCATION);
                 data.writeLong(truncation.order());
@@ -173,13 +186,22 @@ public final class StateFormat<T> extends VersionedFormat<T> {
         private void rows(Batch batch) throws IOException {
             layout(batch.layout());
             data.writeLong(batch.rowCount());
-            data.writeBoolean(batch instanceof Batch.Carried);
             if (batch instanceof Batch.Carried carried) {
-                data.writeInt(carried.rows().remaining());
-                data.write(carried.rows().array());
+                data.writeByte(CARRIED);
+                bytes(carried.rows());
+            } else if (batch instanceof Batch.Spooled spooled) {
+                data.writeByte(SPOOLED);
+                data.writeUTF(spooled.file());
+                writeList(data, spooled.extents(), extent -> extent.write(data));
             } else {
+                data.writeByte(STAGED);
                 heap(((Batch.Staged) batch).rows());
             }
+        }
+
+        private void bytes(ByteBuffer bytes) throws IOException {
+            data.writeInt(bytes.remaining());
+            data.write(bytes.array());
         }
 
         private void heap(Heap heap) throws IOException {
@@ -260,7 +282,17 @@ public final class StateFormat<T> extends VersionedFormat<T> {
                             ? new Load.Sender("", key.lineage())
                             : new Load.Sender(data.readUTF(), uuid());
             boolean mayWait = version == 1 ? !last : data.readBoolean();
-            return new Load(sender, key, id, checkpointId, last, mayWait, target, purpose, parts);
+            return new Load(
+                    sender,
+                    key,
+                    id,
+                    checkpointId,
+                    last,
+                    mayWait,
+                    target,
+                    purpose,
+                    parts,
+                    version < 6 ? List.of() : readList(data, this::messages));
         }
 
         WaitingBatch waiting() throws IOException {
@@ -297,6 +329,7 @@ public final class StateFormat<T> extends VersionedFormat<T> {
                                 data.readBoolean(),
                                 data.readLong());
                 case GAP -> new Message.Gap(table, data.readUTF());
+                case PIECE -> new Message.Piece(table, data.readUTF(), data.readBoolean(), bytes());
                 case TRUNCATION -> new Message.Truncation(table, data.readLong());
                 case SCHEMA -> new Message.Schema(table, rows(table, Destination.TARGET).layout());
                 default ->
@@ -307,12 +340,23 @@ public final class StateFormat<T> extends VersionedFormat<T> {
         private Batch rows(TableName table, Destination destination) throws IOException {
             Layout layout = layout();
             long rowCount = data.readLong();
-            if (!data.readBoolean()) {
-                return new Batch.Staged(table, destination, layout, rowCount, heap());
-            }
-            byte[] rows = new byte[data.readInt()];
-            data.readFully(rows);
-            return new Batch.Carried(table, destination, layout, rowCount, ByteBuffer.wrap(rows));
+            return switch (data.readByte()) {
+                case CARRIED -> new Batch.Carried(table, destination, layout, rowCount, bytes());
+                case SPOOLED ->
+                        new Batch.Spooled(
+                                table,
+                                destination,
+                                layout,
+                                data.readUTF(),
+                                readList(data, () -> Extent.read(data)));
+                default -> new Batch.Staged(table, destination, layout, rowCount, heap());
+            };
+        }
+
+        private ByteBuffer bytes() throws IOException {
+            byte[] bytes = new byte[data.readInt()];
+            data.readFully(bytes);
+            return ByteBuffer.wrap(bytes);
         }
 
         private Heap heap() throws IOException {

@@ -8,6 +8,7 @@ import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.schema.Ddl;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.sink.state.EncodedRows;
 import io.mssqlbcp.flink.sink.state.Message;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.StagedRows;
@@ -89,7 +90,7 @@ public final class ScratchTables {
                         column));
     }
 
-    /** Batches of one shape, with the carried ones sent to the server. */
+    /** Batches of one shape, with the carried and spooled ones sent to the server. */
     public StagedRows stage(List<Batch> batches) throws SQLException {
         Layout first = batches.get(0).layout();
         Layout layout =
@@ -98,11 +99,11 @@ public final class ScratchTables {
                         first.key(),
                         batches.stream().allMatch(batch -> batch.layout().ordered()));
         List<Heap> heaps = new ArrayList<>();
-        for (List<Batch.Carried> carried : Batch.Carried.byLayout(batches)) {
-            Layout encoded = carried.get(0).layout();
+        for (List<Batch.Encoded> alike : Batch.Encoded.byLayout(batches)) {
+            Layout encoded = alike.get(0).layout();
             TableName table = create(encoded.stagedColumns());
-            if (Batch.rowsIn(carried) > 0) {
-                Batch.Carried.send(carried, BulkInsert.intoHeap(table, encoded), session);
+            if (Batch.rowsIn(alike) > 0) {
+                new EncodedRows(alike).send(BulkInsert.intoHeap(table, encoded), session);
             }
             heaps.add(new Heap(table));
         }

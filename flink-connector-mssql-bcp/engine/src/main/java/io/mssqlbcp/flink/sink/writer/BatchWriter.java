@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.writer;
 
+import io.mssqlbcp.flink.common.Lists;
 import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.ServerErrors;
 import io.mssqlbcp.flink.connection.Session;
@@ -24,6 +25,7 @@ import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.StatefulSinkWriter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,6 +41,7 @@ public final class BatchWriter<T>
     private final JobInfo jobInfo;
 
     private final OpenHeaps heaps;
+    private final @Nullable WriterSpool spool;
     private final BufferPool pool;
     private final Intake intake;
     private final InputHandler<T> handler;
@@ -49,7 +52,11 @@ public final class BatchWriter<T>
         this.jobInfo = context.getJobInfo();
 
         this.heaps = new OpenHeaps(sink, context);
-        this.pool = new BufferPool(sink, heaps, context);
+        this.spool =
+                sink.spoolDirectory(jobInfo)
+                        .map(directory -> new WriterSpool(sink, directory, context))
+                        .orElse(null);
+        this.pool = new BufferPool(sink, heaps, spool, context);
         this.intake = new Intake(sink, pool, context);
         this.handler = handlerOf(input, intake, context.getTaskInfo());
     }
@@ -80,8 +87,17 @@ public final class BatchWriter<T>
     @Override
     public void flush(boolean endOfInput) throws IOException, InterruptedException {
         try {
-            flushed = new ArrayList<>(handler.flush(endOfInput));
-            flushed.addAll(pool.handOver(endOfInput));
+            List<Message> messages = new ArrayList<>(handler.flush(endOfInput));
+            messages.addAll(pool.handOver(endOfInput));
+            List<Message> pieces = spool == null ? List.of() : spool.handOver();
+            // Flink sends each on before it asks for the next, so no file is ever in memory.
+            flushed =
+                    Lists.computed(
+                            pieces.size() + messages.size(),
+                            i ->
+                                    i < pieces.size()
+                                            ? pieces.get(i)
+                                            : messages.get(i - pieces.size()));
         } catch (JobFailure e) {
             throw sink.failed(jobInfo, sink.plan().table(), e);
         }
@@ -97,6 +113,9 @@ public final class BatchWriter<T>
     @Override
     public List<Void> snapshotState(long checkpointId) {
         heaps.passed(checkpointId);
+        if (spool != null) {
+            spool.passed(checkpointId);
+        }
         return List.of();
     }
 
@@ -104,12 +123,18 @@ public final class BatchWriter<T>
     public void close() {
         handler.close();
         pool.close();
+        if (spool != null) {
+            spool.close();
+        }
         // Without checkpoints or a restart, nothing can come back for the other writers' rows
         // either.
         boolean runIsOver =
                 intake.hasFailedForGood()
                         && !sink.job().checkpointed()
                         && sink.settings().exactlyOnce();
+        if (runIsOver) {
+            sink.spoolDirectory(jobInfo).ifPresent(directory -> directory.sweep(Long.MAX_VALUE));
+        }
         if (runIsOver || !heaps.unowned().isEmpty()) {
             dropHeaps(runIsOver ? sink.job().restOfJob().runs(jobInfo) : List.of());
         }

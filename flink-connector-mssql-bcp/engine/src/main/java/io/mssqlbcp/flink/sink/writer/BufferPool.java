@@ -12,12 +12,14 @@ import io.mssqlbcp.flink.sink.plan.SinkSettings;
 import io.mssqlbcp.flink.sink.plan.SyncPlan;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.spool.Extent;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns a writer's rows, of any number of tables, into batches. Rows wait in a buffer until that is
  * full, the pool's memory is used up, or a checkpoint comes. They are then carried if the
- * checkpoint has room for them, and staged if it has not.
+ * checkpoint has room for them, and else spooled or staged.
  *
  * <p>Where the whole input is one load, a staging table stays open across checkpoints. Its rows are
  * numbered, so that each checkpoint can tell which of them it owns.
@@ -41,6 +43,7 @@ final class BufferPool implements AutoCloseable {
     private final long maxBatchRows;
     private final int bufferBytes;
     private final OpenHeaps heaps;
+    private final @Nullable WriterSpool spool;
     private final BulkChannel channel;
     private final Counter bytesSent;
     private final RowEncoder encoder = new RowEncoder();
@@ -63,7 +66,8 @@ final class BufferPool implements AutoCloseable {
     /** Rises across restores too, as one load may hold the changes of several attempts. */
     private long order;
 
-    BufferPool(JobSink sink, OpenHeaps heaps, WriterInitContext context) {
+    BufferPool(
+            JobSink sink, OpenHeaps heaps, @Nullable WriterSpool spool, WriterInitContext context) {
         int writers = context.getTaskInfo().getNumberOfParallelSubtasks();
 
         this.settings = sink.settings();
@@ -81,6 +85,7 @@ final class BufferPool implements AutoCloseable {
         this.maxBatchRows = settings.partRows();
         this.bufferBytes = (int) settings.get(MssqlOptions.BUFFER_MAX_SIZE).getBytes();
         this.heaps = heaps;
+        this.spool = spool;
         this.channel = new BulkChannel(sink);
         this.bytesSent = context.metricGroup().getNumBytesSendCounter();
 
@@ -102,10 +107,10 @@ final class BufferPool implements AutoCloseable {
         } finally {
             count(table, rows.heldBytes());
         }
-        if ((table.heap == null ? 0 : table.heap.rows()) + rows.rowCount() >= maxBatchRows) {
+        if (table.rowsPutAway() + rows.rowCount() >= maxBatchRows) {
             finishBatch(table);
         } else if (rows.isFull()) {
-            empty(table, bytesToCarry());
+            empty(table, bytesToCarry(), false);
         }
         while (heldBytes.get() > maxHeldBytes) {
             empty(
@@ -113,7 +118,8 @@ final class BufferPool implements AutoCloseable {
                             open,
                             Comparator.comparingLong(
                                     each -> each.rows == null ? -1 : each.wireBytes())),
-                    bytesToCarry());
+                    bytesToCarry(),
+                    false);
             // Another table would take it, and no memory would come free.
             spare = null;
         }
@@ -145,16 +151,16 @@ final class BufferPool implements AutoCloseable {
      */
     private long bytesToCarry() {
         return open.stream()
-                .filter(table -> table.heap == null)
+                .filter(table -> !table.isLarge())
                 .mapToLong(TableBuffer::wireBytes)
                 .sum();
     }
 
     /**
-     * Carries the table's buffered rows if the checkpoint has room for that many more bytes, and
-     * else starts to send them.
+     * Carries the table's buffered rows if the checkpoint has room for that many more bytes. Else
+     * it spools them, or starts to send them.
      */
-    private void empty(TableBuffer table, long bytesToCarry)
+    private void empty(TableBuffer table, long bytesToCarry, boolean hurried)
             throws IOException, InterruptedException {
         RowBuffer rows = table.rows;
         table.rows = null;
@@ -163,13 +169,36 @@ final class BufferPool implements AutoCloseable {
             return;
         }
         bytesSent.inc(rows.wireBytes());
-        if (table.heap == null && carriedBytes + bytesToCarry <= maxCarriedBytes) {
+        if (!table.isLarge() && carriedBytes + bytesToCarry <= maxCarriedBytes) {
             table.batches.add(Batch.Carried.of(table.shape(), rows, encoder));
             carriedBytes += rows.wireBytes();
-            rows.clear();
-            spare = rows;
-        } else {
+        } else if (!spool(table, rows, hurried)) {
+            finishSpooled(table);
             spare = channel.send(rows, direct != null ? direct : heapFor(table, rows)).orElse(null);
+            return;
+        }
+        rows.clear();
+        spare = rows;
+    }
+
+    private boolean spool(TableBuffer table, RowBuffer rows, boolean hurried)
+            throws IOException, InterruptedException {
+        Optional<Extent> extent =
+                spool == null || table.heap != null
+                        ? Optional.empty()
+                        : spool.write(rows, encoder, hurried);
+        if (extent.isPresent()) {
+            table.spooled.add(extent.get());
+            table.spooledRows += rows.rowCount();
+        }
+        return extent.isPresent();
+    }
+
+    private void finishSpooled(TableBuffer table) {
+        if (spool != null && !table.spooled.isEmpty()) {
+            table.batches.add(spool.batch(table.shape(), table.spooled));
+            table.spooled.clear();
+            table.spooledRows = 0;
         }
     }
 
@@ -183,6 +212,7 @@ final class BufferPool implements AutoCloseable {
 
     /** Returns once the table's rows so far are in batches, which no later row joins. */
     void finishBatch(TableBuffer table) throws IOException, InterruptedException {
+        empty(table, table.wireBytes(), false);
         finish(List.of(table), false);
     }
 
@@ -195,7 +225,8 @@ final class BufferPool implements AutoCloseable {
         // The smallest first, so that few need a staging table.
         for (TableBuffer table :
                 tables.stream().sorted(Comparator.comparingLong(TableBuffer::wireBytes)).toList()) {
-            empty(table, table.wireBytes());
+            empty(table, table.wireBytes(), true);
+            finishSpooled(table);
         }
         if (direct != null || tables.stream().anyMatch(table -> table.heap != null)) {
             channel.flush();

@@ -7,6 +7,7 @@ import io.mssqlbcp.flink.bcp.RowFormat;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.state.Batch;
+import io.mssqlbcp.flink.spool.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,11 @@ final class TableBuffer {
 
     /** The staging table that earlier rows have gone to, and so all later ones must. */
     OpenHeaps.@Nullable OpenHeap heap;
+
+    /** Where its earlier rows lie in the writer's file, until they are made a batch. */
+    final List<Extent> spooled = new ArrayList<>();
+
+    long spooledRows;
 
     /** Those that no checkpoint has yet. */
     final List<Batch> batches = new ArrayList<>();
@@ -60,5 +66,15 @@ final class TableBuffer {
 
     long wireBytes() {
         return rows == null ? 0 : rows.wireBytes();
+    }
+
+    /** Whether its batch has left the checkpoint for a file or a staging table. */
+    boolean isLarge() {
+        return heap != null || !spooled.isEmpty();
+    }
+
+    /** The rows of its batch that are no longer in memory. */
+    long rowsPutAway() {
+        return heap != null ? heap.rows() : spooledRows;
     }
 }

@@ -68,7 +68,8 @@ class LoadCollectorTest {
                         null,
                         null,
                         null,
-                        null);
+                        null,
+                        false);
         JobShape job =
                 new JobShape(
                         finite,
@@ -77,7 +78,8 @@ class LoadCollectorTest {
                         new RestOfJob(List.of(), false, Set.of(), finite),
                         !finite,
                         false,
-                        false);
+                        false,
+                        null);
         harness =
                 new OneInputStreamOperatorTestHarness<>(
                         new LoadCollector(new JobSink("sink", new UUID(0, 1), plan, job)));

@@ -12,6 +12,7 @@ import io.mssqlbcp.flink.sink.plan.SinkRequest.Purpose;
 import io.mssqlbcp.flink.sink.plan.SourceMemory;
 import io.mssqlbcp.flink.sink.plan.SourceSchema;
 import io.mssqlbcp.flink.sink.state.Batch.Destination;
+import io.mssqlbcp.flink.spool.Extent;
 import io.mssqlbcp.flink.staging.Heap;
 import io.mssqlbcp.flink.staging.Ledger;
 import io.mssqlbcp.flink.types.SqlColumn;
@@ -109,14 +110,7 @@ class StoredBytesTest {
                                                 .map(batch -> batch.orInto(ORDERS))
                                                 .toList()))),
                 new Sample<>("many-tables", 3, StateFormat.COLLECTOR, manyTables()),
-                new Sample<>(
-                        "memory",
-                        5,
-                        StateFormat.MEMORY,
-                        SourceMemory.NONE
-                                .after(version("a", 1))
-                                .after(version("b", 2))
-                                .after(version("a", 3))),
+                new Sample<>("memory", 5, StateFormat.MEMORY, memory()),
                 new Sample<>(
                         "replica",
                         5,
@@ -145,6 +139,30 @@ class StoredBytesTest {
                                                 5,
                                                 new Heap(HEAP))),
                                 List.of())),
+                new Sample<>(
+                        "spooled",
+                        6,
+                        StateFormat.LOAD,
+                        new Load(
+                                new Load.Sender("s", KEY.lineage()),
+                                KEY,
+                                new UUID(3, 4),
+                                9,
+                                false,
+                                true,
+                                ORDERS,
+                                Purpose.INSERT,
+                                List.of(List.of(), List.of()),
+                                List.of(
+                                        List.of(
+                                                new Batch.Spooled(
+                                                        ORDERS,
+                                                        Destination.TARGET,
+                                                        APPENDS,
+                                                        "s3://bucket/a.rows",
+                                                        List.of(
+                                                                new Extent(
+                                                                        1L << 33, 70, 2, -5))))))),
                 new Sample<>(
                         "waiting",
                         4,
@@ -189,6 +207,24 @@ class StoredBytesTest {
                         List.of("id")),
                 new SourceTime(time, 9),
                 true);
+    }
+
+    private static SourceMemory memory() {
+        List<SourceSchema.Field> fields = version("a", 3).schema().fields();
+        return new SourceMemory(
+                List.of(
+                        new SourceMemory.Column(
+                                fields.get(0), false, new SourceTime(1, 9), SourceTime.UNKNOWN),
+                        new SourceMemory.Column(
+                                fields.get(1), false, new SourceTime(3, 9), new SourceTime(2, 9)),
+                        new SourceMemory.Column(
+                                fields.get(1).named("b"),
+                                true,
+                                new SourceTime(2, 9),
+                                SourceTime.UNKNOWN)),
+                List.of("id"),
+                new SourceTime(3, 9),
+                List.of(version("a", 3).schema().digest(), version("b", 2).schema().digest()));
     }
 
     private static CollectorState manyTables() {
