@@ -59,7 +59,7 @@ record FilesSuite(Kind kind) implements Suite {
 
     @Override
     public List<String> jvmOptions() {
-        return kind == Kind.MEMORY ? new MemorySuite().jvmOptions() : Suite.super.jvmOptions();
+        return kind == Kind.MEMORY ? MemorySuite.STAGED.jvmOptions() : Suite.super.jvmOptions();
     }
 
     @Override
