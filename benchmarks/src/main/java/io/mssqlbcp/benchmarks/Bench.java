@@ -35,12 +35,21 @@ public final class Bench {
 
     /** Warms up, then lets the contestants take turns at loading {@code rows} rows. */
     List<Timing> race(long rows, Contestant... contestants) throws Exception {
+    return race(rows, rows, quick ? 3 : 5, contestants);
+}
+
+/** For runs of half a minute and more, which vary less, and need only a part of their rows to warm up. */
+List<Timing> longRace(long rows, Contestant... contestants) throws Exception {
+    return race(rows, rows / 8, 3, contestants);
+}
+
+private List<Timing> race(long rows, long warmUp, int runs, Contestant... contestants) throws Exception {
         for (Contestant contestant : contestants) {
-            contestant.run(Math.max(1, rows / 4));
-            contestant.run(Math.max(1, rows / 2));
+            contestant.run(Math.max(1, warmUp / 4));
+            contestant.run(Math.max(1, warmUp / 2));
         }
         List<List<Timing>> rounds = new ArrayList<>();
-        for (int round = 0; round < (quick ? 3 : 5); round++) {
+        for (int round = 0; round < runs; round++) {
             List<Timing> timings = new ArrayList<>();
             for (Contestant contestant : contestants) {
                 timings.add(contestant.run(rows));

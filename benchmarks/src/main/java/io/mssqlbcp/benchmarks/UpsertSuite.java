@@ -9,10 +9,10 @@ import java.util.List;
 /** Upserts, half of them updates, against JDBC's {@code UPDATE} and then {@code INSERT}. */
 final class UpsertSuite implements Suite {
     private static final Shape SHAPE = Shapes.NARROW;
-    private static final long ROWS = 600_000;
+    private static final long ROWS = 4_000_000;
 
     /** JDBC gets this many times fewer rows, or it would take minutes. */
-    private static final int FEWER = 20;
+    private static final int FEWER = 40;
 
     private static final int BATCH_ROWS = 5_000;
 
@@ -45,7 +45,7 @@ final class UpsertSuite implements Suite {
                                             + " "
                                             + SqlJobs.uniqueRows(rows));
             List<Timing> timings =
-                    bench.race(
+                    bench.longRace(
                             bench.rows(ROWS),
                             rows -> upsert(target, rows, ours),
                             rows ->
@@ -54,7 +54,8 @@ final class UpsertSuite implements Suite {
                                             rows / FEWER,
                                             n -> withJdbc(target, n, BATCH_ROWS)),
                             rows -> upsert(target, rows / FEWER / 4, n -> withJdbc(target, n, 1)));
-            bench.rate("connector", timings.get(0), server);
+            bench.millis("connector, fixed cost: one row", bench.race(1, rows -> upsert(target, rows, ours)).get(0).seconds(), server);
+bench.rate("connector", timings.get(0), server);
             bench.rate("JDBC, in batches", timings.get(1), server);
             bench.rate("JDBC, a row at a time", timings.get(2), server);
             bench.ratio(name(), timings.get(0).timesFasterThan(timings.get(1)), server);
