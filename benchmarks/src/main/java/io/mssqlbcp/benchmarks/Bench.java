@@ -35,15 +35,19 @@ public final class Bench {
 
     /** Warms up, then lets the contestants take turns at loading {@code rows} rows. */
     List<Timing> race(long rows, Contestant... contestants) throws Exception {
-    return race(rows, rows, quick ? 3 : 5, contestants);
-}
+        return race(rows, rows, quick ? 3 : 5, contestants);
+    }
 
-/** For runs of half a minute and more, which vary less, and need only a part of their rows to warm up. */
-List<Timing> longRace(long rows, Contestant... contestants) throws Exception {
-    return race(rows, rows / 8, 3, contestants);
-}
+    /**
+     * For runs of half a minute and more, which vary less, and need only a part of their rows to
+     * warm up.
+     */
+    List<Timing> longRace(long rows, Contestant... contestants) throws Exception {
+        return race(rows, rows / 8, 3, contestants);
+    }
 
-private List<Timing> race(long rows, long warmUp, int runs, Contestant... contestants) throws Exception {
+    private List<Timing> race(long rows, long warmUp, int runs, Contestant... contestants)
+            throws Exception {
         for (Contestant contestant : contestants) {
             contestant.run(Math.max(1, warmUp / 4));
             contestant.run(Math.max(1, warmUp / 2));

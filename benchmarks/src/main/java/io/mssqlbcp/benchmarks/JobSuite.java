@@ -78,10 +78,17 @@ record JobSuite(Route route, Shape shape) implements Suite {
             throws Exception {
         Server server = target.server();
         long rows = bench.rows(shape.usualRows());
-// Against a real server, our runs are long enough for the fixed cost to be under a twentieth. The peer's is smaller.
-List<Timing> timings = server.drains()
-    ? bench.race(rows, target.loadedBy(ours), target.loadedBy(peer))
-    : bench.longRace(rows, n -> target.loadedBy(ours).run(n * (shape.equals(Shapes.WIDE) ? 7 : 5) / 2), target.loadedBy(peer));
+        // Against a real server, our runs are long enough for the fixed cost to be under a
+        // twentieth. The peer's is smaller.
+        List<Timing> timings =
+                server.drains()
+                        ? bench.race(rows, target.loadedBy(ours), target.loadedBy(peer))
+                        : bench.longRace(
+                                rows,
+                                n ->
+                                        target.loadedBy(ours)
+                                                .run(n * (shape.equals(Shapes.WIDE) ? 7 : 5) / 2),
+                                target.loadedBy(peer));
         if (!server.drains()) {
             bench.millis(
                     "connector, fixed cost: one row",

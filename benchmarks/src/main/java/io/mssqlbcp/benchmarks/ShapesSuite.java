@@ -1,5 +1,6 @@
 package io.mssqlbcp.benchmarks;
 
+import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.LongStream;
 
@@ -22,6 +23,24 @@ final class ShapesSuite implements Suite {
                 Target target = new Target(server, shape);
                 measure(bench, shape.name(), target, SqlJobs.withCatalog(target, 1));
             }
+            Target many = new Target(server, Shapes.named("500 columns"));
+            measure(
+                    bench,
+                    "500 columns, with `pipeline.object-reuse`",
+                    many,
+                    SqlJobs.withCatalog(
+                            many, 1, Map.of(), Map.of("pipeline.object-reuse", "true")));
+            Map<String, String> declared = new HashMap<>(server.options());
+            declared.putAll(Map.of("connector", "mssql-bcp", "table-name", many.qualified()));
+            SqlJobs uncast = new SqlJobs(many.shape(), 1, Map.of());
+            uncast.run(SqlJobs.table("target", many.shape(), declared));
+            bench.rate(
+                    "500 columns, into a declared table",
+                    bench.race(
+                                    bench.rows(many.shape().usualRows()),
+                                    many.loadedBy(uncast.insertInto("target")))
+                            .get(0),
+                    server);
             Target narrow = new Target(server, Shapes.NARROW);
             measure(
                     bench,
@@ -32,6 +51,11 @@ final class ShapesSuite implements Suite {
                             1,
                             Map.of("sink.publish", "checkpoint"),
                             Map.of("execution.checkpointing.interval", "1 s")));
+            measure(
+                    bench,
+                    "narrow, spooled",
+                    narrow,
+                    SqlJobs.withCatalog(narrow, 1, Map.of("sink.staging", "files"), Map.of()));
             measure(
                     bench,
                     "narrow, batch mode",

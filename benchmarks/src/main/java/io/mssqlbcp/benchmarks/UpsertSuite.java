@@ -54,8 +54,11 @@ final class UpsertSuite implements Suite {
                                             rows / FEWER,
                                             n -> withJdbc(target, n, BATCH_ROWS)),
                             rows -> upsert(target, rows / FEWER / 4, n -> withJdbc(target, n, 1)));
-            bench.millis("connector, fixed cost: one row", bench.race(1, rows -> upsert(target, rows, ours)).get(0).seconds(), server);
-bench.rate("connector", timings.get(0), server);
+            bench.millis(
+                    "connector, fixed cost: one row",
+                    bench.race(1, rows -> upsert(target, rows, ours)).get(0).seconds(),
+                    server);
+            bench.rate("connector", timings.get(0), server);
             bench.rate("JDBC, in batches", timings.get(1), server);
             bench.rate("JDBC, a row at a time", timings.get(2), server);
             bench.ratio(name(), timings.get(0).timesFasterThan(timings.get(1)), server);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mssqlbcp.testserver.EmbeddedSqlServer;
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,5 +78,24 @@ class SpooledLoadsTest extends FileTestBase {
             assertThat(own.number(db.expand("SELECT SUM(id) FROM $.t"))).isEqualTo(5050);
             assertThat(Files.exists(db.folder())).isEqualTo(spools);
         }
+    }
+
+    @Test
+    void sinksThatPublishApartEachShipTheirOwnFiles() {
+        db.run("CREATE TABLE $.a (id int)", "CREATE TABLE $.b (id int)");
+
+        session("sink.staging=files", Route.STAGED.option())
+                .numbers("numbers", 10)
+                .declare(
+                        "other",
+                        "id INT",
+                        "b",
+                        "sink.staging=files",
+                        "url=" + Database.url() + ";applicationName=other")
+                .run(
+                        "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM numbers; INSERT"
+                                + " INTO other SELECT * FROM numbers; END");
+
+        assertThat(db.count("$.a") + db.count("$.b")).isEqualTo(20);
     }
 }

@@ -136,10 +136,13 @@ class LeastGrantsTest extends StreamTestBase {
     @ValueSource(strings = {"STREAMING", "BATCH"})
     void loginWithoutCreateTableLoadsAnySizeThatEnds(String mode) throws Exception {
         createLogin("Tables made by a DBA");
+        db.run("GRANT ALTER ON $.t TO $_loader", "GRANT VIEW DEFINITION TO $_loader");
 
         sessionIn(mode, db.expand(url))
                 .numbers("numbers", 50_000)
-                .run("INSERT INTO t SELECT id, REPEAT('x', 50) FROM numbers");
+                .run(
+                        "INSERT INTO t SELECT id, REPEAT('x', 50) FROM numbers",
+                        "INSERT OVERWRITE t SELECT id, REPEAT('y', 50) FROM numbers");
 
         assertThat(db.lines("SELECT COUNT(*), COUNT(DISTINCT id) FROM $.t"))
                 .containsExactly("50000|50000");

@@ -213,11 +213,17 @@ final class TransactionGroup {
     private String name() {
         PlannedSink<?> first = members.get(0);
         String group = first.plan.settings().get(MssqlOptions.TRANSACTION_GROUP);
+        if (members.size() == 1 && scans.isEmpty()) {
+            // It is a group only to ship its files, and must not take the name that another has in
+            // a savepoint.
+            return "mssql-bcp '" + group + "' of sink " + (ofJob.indexOf(first) + 1);
+        }
         List<PlannedSink<?>> namesakes = new ArrayList<>();
         for (PlannedSink<?> earlier : ofJob.subList(0, ofJob.indexOf(first))) {
             if (earlier instanceof ExactlyOnceSink
                     && earlier.plan.settings().get(MssqlOptions.TRANSACTION_GROUP).equals(group)
-                    && ofJob.stream().filter(earlier::publishesWith).count() > 1
+                    && (ofJob.stream().filter(earlier::publishesWith).count() > 1
+                            || !new TransactionGroup(earlier, env).scans.isEmpty())
                     && namesakes.stream().noneMatch(earlier::publishesWith)) {
                 namesakes.add(earlier);
             }

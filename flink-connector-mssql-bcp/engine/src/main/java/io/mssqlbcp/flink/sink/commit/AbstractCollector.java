@@ -1,12 +1,14 @@
 package io.mssqlbcp.flink.sink.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import io.mssqlbcp.flink.MssqlOptions;
 import io.mssqlbcp.flink.bcp.Layout;
-import io.mssqlbcp.flink.connection.JobFailure;
 import io.mssqlbcp.flink.connection.Session;
 import io.mssqlbcp.flink.connection.TableName;
 import io.mssqlbcp.flink.schema.BulkInsert;
 import io.mssqlbcp.flink.sink.plan.JobSink;
+import io.mssqlbcp.flink.sink.plan.Spooling;
 import io.mssqlbcp.flink.sink.state.Batch;
 import io.mssqlbcp.flink.sink.state.EncodedRows;
 import io.mssqlbcp.flink.sink.state.Load;
@@ -20,7 +22,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import org.apache.flink.api.common.JobInfo;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -106,17 +107,16 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
             // Such a job has no checkpoints, and its writers have kept to the budget.
             return messages;
         }
-        Optional<SpoolDirectory> directory =
-                sink.spoolDirectory(info)
-                        .filter(
-                                found ->
-                                        CommitterMark.of(
-                                                        found,
-                                                        sink.job(),
-                                                        getRuntimeContext().getTaskInfo())
-                                                .isSeen());
-        if (directory.isPresent()) {
-            return spool(sink, messages, directory.get(), afterCheckpoint);
+        SpoolDirectory directory = sink.spoolDirectory(info).orElse(null);
+        if (directory != null) {
+            try {
+                return spool(sink, messages, directory, afterCheckpoint);
+            } catch (IOException e) {
+                if (requireNonNull(sink.job().spooling()).rule() == Spooling.Rule.ALWAYS) {
+                    throw sink.failed(info, sink.plan().table(), sink.cannotSpool(directory, e));
+                }
+                LOG.debug("Staging on the server instead.", e);
+            }
         }
         List<Batch> batches = Message.only(Batch.class, messages);
         // Parts are made of whole batches, in order.
@@ -154,11 +154,14 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
         return message.carriedBytes() > 0 && !message.isFor(Batch.Destination.RETRACTIONS);
     }
 
-    private static List<Message> spool(
+    private List<Message> spool(
             JobSink sink, List<Message> messages, SpoolDirectory directory, long afterCheckpoint)
-            throws JobFailure {
+            throws IOException {
         if (messages.stream().noneMatch(AbstractCollector::isToMove)) {
             return messages;
+        } else if (!CommitterMark.of(directory, sink.job(), getRuntimeContext().getTaskInfo())
+                .isSeen()) {
+            throw CommitterMark.unseen();
         }
         List<Message> spooled = new ArrayList<>();
         try (SpoolFile file = new SpoolFile(directory.newFile(afterCheckpoint))) {
@@ -177,8 +180,6 @@ abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessa
                                 : message);
             }
             file.finish();
-        } catch (IOException e) {
-            throw sink.cannotSpool(directory, e);
         }
         return spooled;
     }

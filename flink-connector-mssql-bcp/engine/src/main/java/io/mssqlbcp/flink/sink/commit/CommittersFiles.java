@@ -44,11 +44,12 @@ final class CommittersFiles implements AutoCloseable {
     }
 
     void beforePublishing(List<Load> loads) throws IOException {
+        // A predecessor that was given up for dead may have removed them as it closed.
+        marks.forEach(CommitterMark::set);
         for (Load load : loads) {
             Optional<SpoolDirectory> directory =
-                    load.sinkAmong(sinks)
-                            .filter(sink -> !sink.job().batch())
-                            .flatMap(this::localDirectory);
+                    load.sinkAmong(sinks).flatMap(this::localDirectory);
+
             if (directory.isPresent() && load.parts().size() > 1) {
                 directory.get().mark(PARTS_BEGUN);
             }

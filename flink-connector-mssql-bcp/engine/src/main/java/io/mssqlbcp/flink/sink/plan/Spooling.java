@@ -59,7 +59,7 @@ public record Spooling(Rule rule, SpoolPlace place) implements Serializable {
         // that it has begun, whose files would have been lost with their machine.
         if (place.isEmpty()
                 || plan.swap() != null
-                || (place.get().isLocal() && settings.splitsLoads() && !JobShape.isBatch(env))) {
+                || (place.get().isLocal() && settings.splitsLoads())) {
             return null;
         } else if (plan.avoidsHeaps() || settings.connections() > 1) {
             return new Spooling(Rule.WHERE_POSSIBLE, place.get());

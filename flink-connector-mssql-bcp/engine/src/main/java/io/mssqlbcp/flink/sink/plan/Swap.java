@@ -53,7 +53,8 @@ public record Swap(String schema, Instant planned) implements Serializable {
                                         .filter(structure -> structure.stores(layout))
                                         .isPresent()
                                 && !new TableFeatures(session, target.name())
-                                        .isKnownToBeCompressed();
+                                        .isKnownToBeCompressed()
+                                && permissions.mayCreateIn(settings.staging().name());
         return possible
                 ? new Swap(created != null ? schema : settings.staging().name(), Instant.now())
                 : null;

@@ -262,6 +262,9 @@ final class BufferPool implements AutoCloseable {
         open.clear();
         carriedBytes = published ? 0 : carriedBytes;
         heaps.handedOver(batches);
+        if (direct != null) {
+            direct.describeAgain();
+        }
         return batches;
     }
 

@@ -26,7 +26,7 @@ public record CommitterMark(SpoolDirectory directory, String name) {
 
     public void set() {
         try {
-            if (directory.isOnDisk() && directory.isReachable()) {
+            if (!isSeen() && directory.isReachable()) {
                 directory.mark(name);
             }
         } catch (IOException e) {
@@ -46,5 +46,10 @@ public record CommitterMark(SpoolDirectory directory, String name) {
     /** Any other file system is the same on all machines. */
     public boolean isSeen() {
         return !directory.isOnDisk() || directory.isMarked(name);
+    }
+
+    public static IOException unseen() {
+        return new IOException(
+                "the job's other machines do not share that directory, or cannot write in it");
     }
 }

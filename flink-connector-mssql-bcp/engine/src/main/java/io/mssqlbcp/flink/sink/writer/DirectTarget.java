@@ -10,9 +10,28 @@ import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.work.Target;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** The target of an at-least-once sink, which gets the writers' rows with no staging in between. */
-record DirectTarget(TablePlan plan, JobShape job) implements BulkChannel.Receiver {
+final class DirectTarget implements BulkChannel.Receiver {
+    private final TablePlan plan;
+    private final JobShape job;
+
+    /**
+     * The writer waits while the table is described, so that is done only once between two
+     * checkpoints.
+     */
+    private volatile @Nullable TableDescription described;
+
+    DirectTarget(TablePlan plan, JobShape job) {
+        this.plan = plan;
+        this.job = job;
+    }
+
+    void describeAgain() {
+        described = null;
+    }
+
     @Override
     public TableName target() {
         return plan.table();
@@ -20,8 +39,12 @@ record DirectTarget(TablePlan plan, JobShape job) implements BulkChannel.Receive
 
     @Override
     public void load(Session session, BulkSender<?>.Rows rows) throws SQLException {
-        TableDescription now = new Describer(session).require(plan.table());
-        Target.current(plan.format().layout(), now);
+        TableDescription now = described;
+        if (now == null) {
+            now = new Describer(session).require(plan.table());
+            Target.current(plan.format().layout(), now);
+            described = now;
+        }
         // On a bare heap, bulk table locks do not block each other. On any other table they slow
         // the load.
         boolean tableLock =

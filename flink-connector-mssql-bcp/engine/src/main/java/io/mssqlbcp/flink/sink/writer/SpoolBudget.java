@@ -1,5 +1,6 @@
 package io.mssqlbcp.flink.sink.writer;
 
+import io.mssqlbcp.flink.sink.plan.Spooling;
 import io.mssqlbcp.flink.spool.SpoolDirectory;
 import java.io.IOException;
 import java.time.Duration;
@@ -21,11 +22,20 @@ final class SpoolBudget {
     /** One connection to a large server takes about this. */
     private static final long FIRST_BYTES_PER_MILLI = 32L << 10;
 
+    /**
+     * Where a writer cannot turn to the server, a guess that is too high costs more. A small Azure
+     * SQL database logs about an eighth.
+     */
+    private static final int CAUTION = 8;
+
     /** A small server publishes this well within a checkpoint's default time-out. */
     private static final long MOST_FIRST_BYTES = 1L << 30;
 
     /** Below this, a file's stay is mostly the fixed cost of a checkpoint and a commit. */
     private static final Duration SHORTEST_PERIOD = Duration.ofSeconds(3);
+
+    /** How many buffers a writer that must spool adds beyond its budget in one period. */
+    private static final int BUFFERS_BEYOND = 8;
 
     private static final int MOST_HALVINGS = 5;
     private static final long LONGEST_PAUSE_MILLIS = 30_000;
@@ -40,10 +50,12 @@ final class SpoolBudget {
     private boolean hasHandedOver;
     private long lastCheckpoint = System.nanoTime();
 
-    SpoolBudget(Duration checkpointInterval, int writers) {
+    SpoolBudget(Duration checkpointInterval, int writers, Spooling.Rule rule) {
         this.period = Collections.max(List.of(checkpointInterval, SHORTEST_PERIOD));
         this.budget =
-                Math.min(FIRST_BYTES_PER_MILLI * period.toMillis(), MOST_FIRST_BYTES) / writers;
+                Math.min(FIRST_BYTES_PER_MILLI * period.toMillis(), MOST_FIRST_BYTES)
+                        / writers
+                        / (rule == Spooling.Rule.WHILE_KEEPING_UP ? 1 : CAUTION);
         this.least = budget >> MOST_HALVINGS;
     }
 
@@ -58,10 +70,11 @@ final class SpoolBudget {
      * it waits for may need its next checkpoint; but the longer that takes, the slower.
      */
     void pause() throws InterruptedException {
-        Thread.sleep(
-                Math.min(
-                        TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - lastCheckpoint) / 8,
-                        LONGEST_PAUSE_MILLIS));
+        long waited =
+                Math.max(
+                        period.toMillis(),
+                        TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - lastCheckpoint));
+        Thread.sleep(Math.min(waited / BUFFERS_BEYOND, LONGEST_PAUSE_MILLIS));
     }
 
     /** {@code file} is the one that the checkpoint gets, if any. */

@@ -36,7 +36,8 @@ final class WriterSpool implements AutoCloseable {
     private static final long POLL_MILLIS = 50;
 
     /**
-     * What a writer that has a choice leaves free on a disk, beside room for a copy of its file.
+     * What a writer that has a choice leaves free on a disk, beside room for the {@link #copies} of
+     * its file.
      */
     private static final long SPARED_BYTES = 256L << 20;
 
@@ -53,6 +54,12 @@ final class WriterSpool implements AutoCloseable {
 
     /** Null unless loads are published while the writer runs. */
     private final @Nullable SpoolBudget budget;
+
+    /**
+     * The committer's disk gets every writer's file, and in batch mode Flink's exchanges keep them
+     * too. Only this disk can stand in for that one.
+     */
+    private final int copies;
 
     private long lastCheckpoint;
     private boolean warned;
@@ -71,12 +78,12 @@ final class WriterSpool implements AutoCloseable {
         this.rule = requireNonNull(job.spooling()).rule();
         this.directory = directory;
         this.committer = CommitterMark.of(directory, job, context.getTaskInfo());
+        int writers = context.getTaskInfo().getNumberOfParallelSubtasks();
         this.budget =
                 job.publishesAtCheckpoints() && !job.restOfJob().awaitsScans()
-                        ? new SpoolBudget(
-                                job.checkpointInterval(),
-                                context.getTaskInfo().getNumberOfParallelSubtasks())
+                        ? new SpoolBudget(job.checkpointInterval(), writers, rule)
                         : null;
+        this.copies = job.shipsFiles() ? writers * (job.batch() ? 3 : 1) : 0;
         this.lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
         this.name = directory.newFile(lastCheckpoint);
     }
@@ -95,7 +102,8 @@ final class WriterSpool implements AutoCloseable {
                 return Optional.empty();
             }
             long size = open.size() + rows.wireBytes();
-            if (rule != Spooling.Rule.ALWAYS && directory.freeBytes() < SPARED_BYTES + size) {
+            if (rule != Spooling.Rule.ALWAYS
+                    && directory.freeBytes() < SPARED_BYTES + rows.wireBytes() + copies * size) {
                 return doWithout("the disk is nearly full");
             } else if (budget != null && !hurried && !budget.allows(size)) {
                 if (rule == Spooling.Rule.WHILE_KEEPING_UP) {
@@ -115,9 +123,7 @@ final class WriterSpool implements AutoCloseable {
             while (!sink.job().shipsFiles() && !committer.isSeen()) {
                 if (!directory.isReachable()
                         || System.nanoTime() - started > COMMITTER_START.toNanos()) {
-                    throw new IOException(
-                            "the job's other machines do not share that directory, or cannot write"
-                                    + " in it");
+                    throw CommitterMark.unseen();
                 }
                 Thread.sleep(POLL_MILLIS);
             }
