@@ -84,14 +84,7 @@ public final class SinkPlanner {
         List<Integer> key = UpsertKey.choose(request, purpose, match);
         MergeRule rule =
                 new RuleColumns(match.target(), match.columns()).resolve(settings.rule(), key);
-        if (!key.isEmpty() && settings.connections() > 1) {
-            throw new ValidationException(
-                    "'sink.commit.parallelism' is for appends, as the changes of a key must keep"
-                            + " their order, and "
-                            + target.name()
-                            + " would be upserted. Remove that option, or set 'sink.write-mode' ="
-                            + " 'append'.");
-        }
+        checkConnections(key, target.name());
         boolean keepsOtherColumns =
                 !key.isEmpty()
                         && rule.updatesRows()
@@ -183,6 +176,17 @@ public final class SinkPlanner {
                     "'sink.replace-where' must be a T-SQL condition on the columns of %s that the input has: %s"
                             .formatted(plan.table(), ServerErrors.text(e)),
                     e);
+        }
+    }
+
+    private void checkConnections(List<Integer> key, TableName table) {
+        if (!key.isEmpty() && settings.connections() > 1) {
+            throw new ValidationException(
+                    "'sink.commit.parallelism' is for appends, as the changes of a key must keep"
+                            + " their order, and "
+                            + table
+                            + " would be upserted. Remove that option, or set 'sink.write-mode' ="
+                            + " 'append'.");
         }
     }
 
