@@ -160,7 +160,9 @@ public record SourceMemory(
      */
     boolean precedes(SourceTime time, RenamedColumns.Rename rename) {
         // A row at the very same place in the log is the one that has shown the new name.
-        return time.isToldFrom(rename.time()) || (time.rank() != 0 && rename.time().isKnown())
+        boolean timeTells =
+                time.isToldFrom(rename.time()) || (time.rank() != 0 && rename.time().isKnown());
+        return timeTells
                 ? time.isBefore(rename.time())
                 : columns.stream()
                         .noneMatch(column -> column.dropped() && column.name().equals(rename.to()));
