@@ -2,6 +2,7 @@ package io.mssqlbcp.flink.spool;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -43,7 +44,11 @@ public final class Shipment {
         if (first) {
             SpoolDirectory.create(file).close();
         }
-        Files.write(new File(file.getPath()).toPath(), piece.array(), StandardOpenOption.APPEND);
+        try (OutputStream out =
+                Files.newOutputStream(
+                        new File(file.getPath()).toPath(), StandardOpenOption.APPEND)) {
+            out.write(piece.array(), piece.arrayOffset() + piece.position(), piece.remaining());
+        }
     }
 
     /** For a receiver that shares the sender's disk. */

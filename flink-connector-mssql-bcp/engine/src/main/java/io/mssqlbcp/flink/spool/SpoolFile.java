@@ -36,8 +36,8 @@ public final class SpoolFile implements Closeable {
         long start = size;
         while (chunks.hasNext()) {
             ByteBuffer chunk = chunks.next();
-            out.write(chunk.array(), chunk.position(), chunk.remaining());
-            checksum.update(chunk.array(), chunk.position(), chunk.remaining());
+            out.write(chunk.array(), chunk.arrayOffset() + chunk.position(), chunk.remaining());
+            checksum.update(chunk.duplicate());
             size += chunk.remaining();
         }
         return new Extent(

@@ -201,7 +201,7 @@ public final class StateFormat<T> extends VersionedFormat<T> {
 
         private void bytes(ByteBuffer bytes) throws IOException {
             data.writeInt(bytes.remaining());
-            data.write(bytes.array());
+            data.write(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
         }
 
         private void heap(Heap heap) throws IOException {
