@@ -12,9 +12,12 @@ import java.util.stream.Stream;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rows that wait in files. */
 class SpoolTest extends StreamTestBase {
@@ -125,6 +128,46 @@ class SpoolTest extends StreamTestBase {
         assertFails(() -> load("t", type, rows, NOT_CARRIED, blocked, FILES))
                 .contains("cannot be spooled in", "'sink.staging' = 'server'");
         load("t", type, rows, NOT_CARRIED, blocked, "sink.staging=server");
+
+        assertHoldsExactly(50);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"STREAMING", "BATCH"})
+    void loadInPartsThatEndsIsSpooledToASharedStore(String mode) throws Exception {
+        workload.createTable(db);
+
+        sessionIn(
+                        mode,
+                        NOT_CARRIED,
+                        PARALLEL,
+                        "sink.buffer-flush.max-size=1kb",
+                        "staging.dir=remote://" + db.folder())
+                .numbers("numbers", 500)
+                .run("INSERT INTO t SELECT id, 'a' FROM numbers");
+
+        assertThat(db.lines("SELECT COUNT(*), COUNT(DISTINCT id) FROM $.t"))
+                .containsExactly("500|500");
+        assertThat(db.folder()).isEmptyDirectory();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void fullDiskIsNamedAndAnotherPlaceHelps() throws Exception {
+        workload.createTable(db);
+        List<Row> rows = LongStream.range(0, 50).mapToObj(workload::row).toList();
+
+        assertFails(
+                        () ->
+                                load(
+                                        "t",
+                                        type,
+                                        rows,
+                                        NOT_CARRIED,
+                                        FILES,
+                                        "staging.dir=remote://" + db.folder() + "/full"))
+                .contains("cannot be spooled in", "full: No space left on device", "'staging.dir'");
+        load("t", type, rows, NOT_CARRIED, FILES, inFolder());
 
         assertHoldsExactly(50);
     }

@@ -34,8 +34,8 @@ import org.apache.flink.util.IOUtils;
 
 /**
  * An operator that holds rows until it hands them to the committer in loads. It moves them from its
- * state into staging tables when they are too many, so that checkpoints that keep failing cannot
- * grow it.
+ * state into a file or staging tables when they are too many, so that checkpoints that keep failing
+ * cannot grow it.
  */
 abstract class AbstractCollector extends AbstractStreamOperator<CommittableMessage<Load>> {
     private static final long serialVersionUID = 1L;
