@@ -16,16 +16,19 @@ import io.mssqlbcp.flink.sink.commit.LocalLoad;
 import io.mssqlbcp.flink.sink.input.RowAdapter;
 import io.mssqlbcp.flink.sink.plan.JobShape;
 import io.mssqlbcp.flink.sink.plan.JobSink;
+import io.mssqlbcp.flink.sink.plan.RestOfJob;
 import io.mssqlbcp.flink.sink.plan.TablePlan;
 import io.mssqlbcp.flink.sink.writer.BatchWriter;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobInfoImpl;
@@ -76,7 +79,14 @@ final class LoadPath implements AutoCloseable {
                         target.shape().rowType(),
                         List.of(),
                         Sessions.fresh(new ConnectionFactory(options)));
-        this.sink = new JobSink("", UUID.randomUUID(), plan, JobShape.NONE);
+        UUID id = UUID.randomUUID();
+        RestOfJob alone = new RestOfJob(List.of(id), false, Set.of(), true);
+        this.sink =
+                new JobSink(
+                        "",
+                        id,
+                        plan,
+                        new JobShape(true, true, Duration.ZERO, alone, false, false, false, null));
         this.format = plan.format();
         this.insert = BulkInsert.intoHeap(table, format.layout());
         this.pool = target.shape().internalRows();
